@@ -1,0 +1,1 @@
+"""Scores learners' speech with SpeechBrain."""
