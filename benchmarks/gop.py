@@ -58,8 +58,11 @@ def papers_way(log_probs: Tensor, targets: Tensor) -> Tensor:
 def ours(log_probs: Tensor, targets: Tensor, backend: Backend) -> Tensor:
     """Return the same sum from `ctc_edit_scores`."""
     size, frames, _ = log_probs.shape
-    lengths = (torch.full((size,), n) for n in (frames, targets.shape[1]))
-    scores = ctc_edit_scores(log_probs, targets, *lengths, 0, backend=backend)
+    frame_counts = torch.full((size,), frames)
+    lengths = torch.full((size,), targets.shape[1])
+    scores = ctc_edit_scores(
+        log_probs, targets, frame_counts, lengths, 0, backend=backend
+    )
     edits = scores.substitution[..., 1:].sum() + scores.deletion.sum()
     return scores.canonical.sum() + edits
 
@@ -114,7 +117,7 @@ def main() -> None:
     print(f"{args.device}, {torch.get_num_threads()} threads\n")
     print("| B, T, S, V | Method | Time (ms) | Speed-up | Peak memory (MB) |")
     print("|---|---|--:|--:|--:|")
-    for shape in map(SIZES.get, args.sizes):
+    for shape in (SIZES[name] for name in args.sizes):
         baseline = None
         for name, method in methods.items():
             with ProcessPoolExecutor(1, get_context("spawn")) as process:

@@ -55,7 +55,7 @@ def _torch_threads() -> Iterator[None]:
 
 
 @numba.njit
-def _task(batch: Batch, task: int, width: int) -> tuple[int, ndarray, range]:
+def _task(batch: Batch, task: int, width: int) -> tuple[Any, ndarray, range]:
     """Return a task's utterance, that utterance's tokens, and its gaps."""
     b, part = divmod(np.int64(task), batch.parts)
     gaps = batch.lengths[b] + 1 - width

@@ -20,7 +20,7 @@ CHUNK_ELEMENTS = 2**21
 
 
 class Lattice(NamedTuple):
-    """Log-likelihoods [B, S + 1, T + 1] that t frames spell exactly p tokens."""
+    """Log-likelihoods [B, S + 1, T + 1] that t frames spell p tokens."""
 
     blank: Tensor
     token: Tensor

@@ -1,0 +1,6 @@
+extends: default
+rules:
+    document-start:
+        present: False
+    truthy:
+        allowed-values: ["True", "False"]

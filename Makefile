@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/installed
+
+.venv/installed: setup.cfg
+	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install -e ".[dev]"
+	touch $@
+
+# The two recordings are of a voice that training never hears.
+demo: install
+	cd recipes/Custom/scoring && "$(BIN)/python" train.py hparams/gop_ctc.yaml
+	@echo "Read correctly:"
+	@$(call score,301.opus,he found five coins)
+	@echo "Read as 'happen day smell pigs':"
+	@$(call score,305.opus,open the small box)
+
+score = cd recipes/Custom/scoring && "$(BIN)/nocasa" score \
+	sample/audio/$(1) "$(2)" --model results/gop_ctc/1234/model
+
+test: install
+	"$(BIN)/python" -m pytest
+
+# Recipes are checked one by one, since each has a module named train.
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/yamllint" --strict hparams recipes/*/*/hparams
+	"$(BIN)/mypy" speechbrain_nocasa benchmarks
+	for recipe in recipes/*/*/; do "$(BIN)/mypy" $$recipe*.py || exit 1; done

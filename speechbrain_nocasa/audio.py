@@ -1,0 +1,133 @@
+"""The one way in for sound: any recording becomes 16 kHz mono."""
+
+import io
+import os
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+
+from .errors import InputError
+
+SAMPLE_RATE = 16000
+MAX_SECONDS = 180
+
+# A path, a file's bytes, or (samples, sample rate).
+Recording = str | os.PathLike | bytes | tuple[Any, int]
+
+# Writers that stream cannot know the size, and put a huge one in the header.
+_UNKNOWN_WAV_SIZE = 0x7F000000
+# Some writers count the header wrongly.
+_WAV_HEADER_SLACK = 64
+_TOO_LONG = f"it is longer than the limit of {MAX_SECONDS} s"
+
+
+def load_audio(recording: Recording) -> np.ndarray:
+    """Decode a recording by its content, whatever its name.
+
+    Arguments
+    ---------
+    recording : path, bytes, or (array, int)
+        An array is [time], [time, channels] or [channels, time].
+
+    Returns
+    -------
+    numpy.ndarray
+        float32 samples at 16 kHz, the mean of the channels.
+
+    Example
+    -------
+    >>> load_audio((np.zeros((8000, 2)), 8000)).shape
+    (16000,)
+    """
+    name: object = "the recording"
+    try:
+        if isinstance(recording, tuple):
+            samples = _from_array(*recording)
+        elif isinstance(recording, bytes):
+            samples = _decode(io.BytesIO(recording))
+        elif isinstance(recording, str | os.PathLike):
+            name = recording
+            with open(recording, "rb") as file:
+                samples = _decode(file)
+        else:
+            raise ValueError("give a path, bytes, or (samples, sample rate)")
+    except av.FFmpegError as error:
+        raise InputError(
+            f"cannot read {name}: damaged, or not audio"
+        ) from error
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {name}: {reason}") from error
+    if not np.isfinite(samples).all():
+        raise InputError(f"cannot read {name}: it has NaN or infinite samples")
+    return samples
+
+
+def resample(samples: np.ndarray, rate: int) -> np.ndarray:
+    """Bring mono float32 samples from `rate` to 16 kHz."""
+    if rate == SAMPLE_RATE or not len(samples):
+        return samples
+    frame = av.AudioFrame.from_ndarray(
+        np.ascontiguousarray(samples)[None], format="flt", layout="mono"
+    )
+    frame.sample_rate = rate
+    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
+    frames = resampler.resample(frame) + resampler.resample(None)
+    return _join(frame.to_ndarray()[0] for frame in frames)
+
+
+def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, np.float32), *pieces])
+
+
+def _from_array(array: Any, rate: int) -> np.ndarray:
+    samples = np.asarray(array)
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "if":
+        raise ValueError("samples must be a 1-D or 2-D array of signed numbers")
+    if not 4000 <= rate <= 384000:
+        raise ValueError(f"{rate} is not a sample rate in Hz")
+    if samples.dtype.kind == "i":
+        samples = samples / -float(np.iinfo(samples.dtype).min)
+    if samples.ndim == 2 and samples.size:
+        samples = samples.mean(int(np.argmin(samples.shape)))
+    if len(samples) > MAX_SECONDS * rate:
+        raise ValueError(_TOO_LONG)
+    return resample(samples.ravel().astype(np.float32), int(rate))
+
+
+def _decode(file: BinaryIO) -> np.ndarray:
+    _refuse_truncated_wav(file)
+    # No protocols: a playlist must not open other files or addresses.
+    with av.open(
+        file, "r", options={"protocol_whitelist": "none"}
+    ) as container:
+        if not container.streams.audio:
+            raise ValueError("it has no sound track")
+        # FFmpeg's own downmix has a gain of 1.41, so keep the channels apart.
+        to_float = av.AudioResampler("flt")
+        pieces, seconds, rate = [], 0.0, SAMPLE_RATE
+        for frame in chain.from_iterable(
+            map(to_float.resample, container.decode(audio=0))
+        ):
+            rate = frame.sample_rate
+            seconds += frame.samples / rate
+            if round(seconds, 3) > MAX_SECONDS:
+                raise ValueError(_TOO_LONG)
+            pieces.append(frame.to_ndarray().reshape(frame.samples, -1).mean(1))
+    return resample(_join(pieces), rate)
+
+
+def _refuse_truncated_wav(file: BinaryIO) -> None:
+    """FFmpeg plays what is left, which would be marked as sounds left out."""
+    header = file.read(8)
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    declared = int.from_bytes(header[4:], "little")
+    if (
+        header[:4] == b"RIFF"
+        and size + _WAV_HEADER_SLACK < declared < _UNKNOWN_WAV_SIZE
+    ):
+        raise ValueError("the file is cut short")

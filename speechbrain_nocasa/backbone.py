@@ -1,0 +1,163 @@
+"""A Hugging Face wav2vec 2.0-family CTC model, by hub name or folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from .audio import SAMPLE_RATE
+from .errors import InputError
+from .text import Vocabulary
+
+
+class Backbone:
+    """Loads each part of a pretrained model when it is first needed.
+
+    Preparation can then check a corpus before any weights are downloaded.
+
+    Arguments
+    ---------
+    source : str or pathlib.Path
+        A hub name, or a folder written by `save_pretrained`.
+    """
+
+    def __init__(self, source: str | Path) -> None:
+        self.source = str(source)
+
+    @cached_property
+    def config(self) -> Any:
+        """The model's `transformers` configuration."""
+        config = self._load(transformers.AutoConfig)
+        if not hasattr(config, "conv_stride"):
+            raise InputError(
+                f"{self.source} is a {config.model_type} model: the backbone "
+                "must be a wav2vec 2.0-family CTC model that reads waveforms"
+            )
+        return config
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The model's own letters, case and blank."""
+        tokenizer = self._tokenizer
+        ids = tokenizer.get_vocab()
+        boundary = tokenizer.word_delimiter_token
+        units = {
+            token: index
+            for token, index in ids.items()
+            if index < self.config.vocab_size
+            and token not in (*tokenizer.all_special_tokens, boundary, " ")
+            and not re.fullmatch(r"<.+>|\[.+\]", token)
+        }
+        return Vocabulary(units, tokenizer.pad_token_id, ids.get(boundary))
+
+    @property
+    def normalizes(self) -> bool:
+        """Whether the model expects zero mean and unit variance."""
+        return self._feature_extractor.do_normalize
+
+    @property
+    def min_samples(self) -> int:
+        """The length of the shortest clip that the model can read."""
+        samples = getattr(self.config, "squeeze_factor", 1)
+        for kernel, stride in reversed(self._convolutions):
+            samples = (samples - 1) * stride + kernel
+        return samples
+
+    def frames(self, samples: int) -> int:
+        """Return how many frames the model emits for a clip."""
+        if samples < self.min_samples:
+            return 0
+        for kernel, stride in self._convolutions:
+            samples = (samples - kernel) // stride + 1
+        if getattr(self.config, "add_adapter", False):
+            for _ in range(self.config.num_adapter_layers):
+                samples = (samples - 1) // self.config.adapter_stride + 1
+        return samples
+
+    def load_model(self) -> Any:
+        """Return the `*ForCTC` model in float32, with every weight in place."""
+        model, report = self._load(
+            transformers.AutoModelForCTC,
+            dtype=torch.float32,
+            output_loading_info=True,
+            # Named, because a config can name a kernel to fetch and run.
+            attn_implementation=self._attention(),
+        )
+        # Masking is the encoder's job, and LayerDrop breaks DDP.
+        model.config.update({"apply_spec_augment": False, "layerdrop": 0.0})
+        for key in sorted(report["missing_keys"]):
+            if not key.endswith("masked_spec_embed"):
+                raise InputError(
+                    f"{self.source} has no weights for {key}: the backbone "
+                    "must be whole, and fine-tuned for CTC"
+                )
+            torch.nn.init.zeros_(model.get_parameter(key))
+        return model
+
+    def save(self, model: Any, folder: Path) -> None:
+        """Write `model` with all else that makes `folder` a backbone."""
+        with _quietly():
+            for part in model, self._tokenizer, self._feature_extractor:
+                part.save_pretrained(folder)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        # Not AutoProcessor, which would load a language model too.
+        return self._load(transformers.AutoTokenizer, do_phonemize=False)
+
+    @cached_property
+    def _feature_extractor(self) -> Any:
+        extractor = self._load(transformers.AutoFeatureExtractor)
+        if extractor.sampling_rate != SAMPLE_RATE:
+            raise InputError(f"{self.source} is not a 16 kHz model")
+        return extractor
+
+    @property
+    def _convolutions(self) -> list[tuple[int, int]]:
+        config = self.config
+        return list(zip(config.conv_kernel, config.conv_stride, strict=True))
+
+    def _attention(self) -> str:
+        model_class = transformers.MODEL_FOR_CTC_MAPPING[type(self.config)]
+        return "sdpa" if model_class._supports_sdpa else "eager"
+
+    def _load(self, auto_class: Any, **options: Any) -> Any:
+        try:
+            with _quietly():
+                return auto_class.from_pretrained(
+                    self.source, trust_remote_code=False, **options
+                )
+        # A missing vocabulary surfaces as a TypeError, and weights of the
+        # wrong shape as a RuntimeError.
+        except (
+            OSError,
+            ValueError,
+            TypeError,
+            RuntimeError,
+            SafetensorError,
+        ) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"cannot load the CTC model {self.source}: {reason}"
+            ) from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide the loading report, which `load_model` checks for itself."""
+    logging = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,1 @@
+"""Training: one Brain for each kind, and what surrounds it."""

@@ -1,0 +1,74 @@
+"""A disk cache of what an encoder's frozen layers give."""
+
+import hashlib
+import inspect
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import transformers
+from safetensors import SafetensorError
+from safetensors.torch import load, save_file
+from torch import Tensor
+
+from ..files import replacing
+from ..lobes.encoder import CTCEncoder
+
+
+def weights_fingerprint(weights: Iterable[Tensor]) -> str:
+    """Hash the values of tensors."""
+    digest = hashlib.sha256()
+    for tensor in weights:
+        digest.update(tensor.detach().cpu().contiguous().numpy().data)
+    return digest.hexdigest()[:16]
+
+
+class FrozenCache:
+    """Stands in for `encoder.frozen_part`, and computes each clip once.
+
+    An entry is named by a hash of the samples, the frozen weights and the code
+    that runs them. It cannot go stale, and runs can share a folder.
+
+    Arguments
+    ---------
+    encoder : CTCEncoder
+        Whose frozen part to cache.
+    folder : pathlib.Path
+        Safe to delete at any time.
+    """
+
+    def __init__(self, encoder: CTCEncoder, folder: Path) -> None:
+        self.encoder = encoder
+        self.folder = folder
+        base = encoder.model.base_model
+        frozen = [p for p in base.parameters() if not p.requires_grad]
+        config = encoder.backbone.config.to_dict()
+        del config["_name_or_path"]
+        depends_on = [
+            weights_fingerprint([*frozen, *base.buffers()]),
+            config,
+            encoder.backbone.normalizes,
+            encoder.frozen_layers,
+            inspect.getsource(CTCEncoder),
+            transformers.__version__,
+        ]
+        self._salt = hashlib.sha256(repr(depends_on).encode()).digest()
+
+    def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
+        """Return `encoder.frozen_part(clips)`."""
+        paths = [self._path(clip) for clip in clips]
+        found, missing = {}, {}
+        for path, clip in zip(paths, clips, strict=True):
+            try:
+                found[path] = load(path.read_bytes())["states"]
+            except (FileNotFoundError, SafetensorError):
+                missing[path] = clip
+        computed = self.encoder.frozen_part(list(missing.values()))
+        for path, states in zip(missing, computed, strict=True):
+            found[path] = states.contiguous()
+            with replacing(path) as draft:
+                save_file({"states": found[path]}, draft)
+        return [found[path].to(self.encoder.model.device) for path in paths]
+
+    def _path(self, clip: Tensor) -> Path:
+        name = hashlib.sha256(self._salt + clip.numpy().tobytes()).hexdigest()
+        return self.folder / f"{name[:32]}.safetensors"

@@ -1,0 +1,209 @@
+"""Checks and splits a corpus of rated recordings, whatever its layout."""
+
+import hashlib
+import logging
+import os
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from .errors import InputError
+from .files import read_json, write_json
+from .intake import REASONS, Intake, Status
+from .scale import Scale
+from .tables import refuse
+
+logger = logging.getLogger(__name__)
+
+SPLITS = "train", "dev", "test"
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A recording with its prompt.
+
+    A prepare script fills in the first seven fields from the corpus, as text,
+    with "" for what is unknown. `write_manifest` fills in the rest.
+
+    Attributes
+    ----------
+    place : str
+        Where the corpus lists the clip, for messages.
+    split : str
+        "train", "dev" or "test". Only a test clip may lack a score.
+    rank : int or None
+        The score's position on the scale.
+    status : str
+        "ok", or why the recording cannot be used.
+    digest : str
+        A hash of the samples, by which changed data is noticed.
+    """
+
+    place: str
+    id: str
+    audio: str
+    text: str
+    score: str
+    speaker: str
+    split: str
+    rank: int | None = None
+    status: Status = "ok"
+    digest: str = ""
+
+
+def write_manifest(
+    clips: Sequence[Clip],
+    save_folder: Path,
+    intake: Intake,
+    scale: Scale,
+    dev_share: float,
+    seed: int,
+) -> None:
+    """Check every clip, set dev speakers aside, and write the manifest.
+
+    Mistakes in the table are raised together, as one `InputError`. Recordings
+    that cannot be used are logged, and marked so that training skips them.
+
+    Arguments
+    ---------
+    clips : sequence of Clip
+        As the corpus lists them.
+    save_folder : pathlib.Path
+        Where the manifest goes.
+    intake : Intake
+        Decides what is usable.
+    scale : Scale
+        The scores that are allowed.
+    dev_share : float
+        The share of training speakers to set aside if no clip is "dev".
+    seed : int
+        Chooses those speakers.
+    """
+    if not 0 <= dev_share < 1:
+        raise InputError(f"dev_share must be in [0, 1), not {dev_share}")
+    intake.backbone.vocabulary  # noqa: B018 - A bad backbone is no row's fault.
+    mistakes = _mistakes(clips, intake, scale)
+    checked, unusable = [], []
+    for index, clip in enumerate(tqdm(clips, "Checking recordings")):
+        if not mistakes[index]:
+            clip, fault = _listen(clip, intake)
+            rank = scale.rank(clip.score) if clip.score else None
+            checked.append(replace(clip, rank=rank))
+            if fault:
+                unusable.append(f"{clip.place}: {fault}")
+
+    problems = [
+        f"{clip.place}: {mistake}"
+        for clip, found in zip(clips, mistakes, strict=True)
+        for mistake in found
+    ]
+    training = [c for c in checked if c.split == "train" and c.status == "ok"]
+    if not problems and len({clip.rank for clip in training}) < 2:
+        problems = ["training needs usable clips of two different scores"]
+    if problems:
+        refuse(problems + unusable)
+    if unusable:
+        heading = f"{len(unusable)} recording(s) cannot be used:"
+        logger.warning("\n  ".join([heading, *unusable]))
+
+    if not any(clip.split == "dev" for clip in checked):
+        dev = _choose_dev_speakers(training, dev_share, seed)
+        checked = [
+            replace(clip, split="dev") if clip.speaker in dev else clip
+            for clip in checked
+        ]
+    write_json(save_folder / MANIFEST, [asdict(clip) for clip in checked])
+
+
+def read_manifest(
+    save_folder: Path, train_on_all: bool
+) -> dict[str, list[Clip]]:
+    """Return the clips of each split; `train_on_all` moves dev into train."""
+    if not (save_folder / MANIFEST).is_file():
+        raise InputError(f"{save_folder} is not prepared: set skip_prep False")
+    splits: dict[str, list[Clip]] = {split: [] for split in SPLITS}
+    for fields in read_json(save_folder / MANIFEST):
+        clip = Clip(**fields)
+        merged = train_on_all and clip.split == "dev"
+        splits["train" if merged else clip.split].append(clip)
+    return splits
+
+
+def _mistakes(
+    clips: Sequence[Clip], intake: Intake, scale: Scale
+) -> list[list[str]]:
+    """Return what is wrong with each row."""
+    by_id: dict[str, Clip] = {}
+    by_audio: dict[str, Clip] = {}
+    by_speaker: dict[str, Clip] = {}
+    named = any(clip.speaker for clip in clips if clip.split != "test")
+    mistakes = []
+    for clip in clips:
+        found = []
+        if (first := by_id.setdefault(clip.id, clip)) is not clip:
+            found.append(f"duplicate id {clip.id!r}, also in {first.place}")
+        if not os.path.isfile(clip.audio):
+            found.append(f"no such file: {clip.audio}")
+        elif (
+            first := by_audio.setdefault(clip.audio, clip)
+        ).split != clip.split:
+            found.append(f"the recording is in another split in {first.place}")
+        if clip.split not in SPLITS:
+            found.append(
+                f"split {clip.split!r} is not one of {', '.join(SPLITS)}"
+            )
+        elif clip.speaker:
+            first = by_speaker.setdefault(clip.speaker, clip)
+            if first.split != clip.split:
+                found.append(
+                    f"speaker {clip.speaker!r} is in {clip.split} here and in "
+                    f"{first.split} in {first.place}: splits must not share one"
+                )
+        elif named and clip.split != "test":
+            found.append("no speaker, though other rows name theirs")
+        try:
+            intake.backbone.vocabulary.encode(clip.text)
+        except InputError as error:
+            found.append(str(error))
+        try:
+            if clip.score or clip.split != "test":
+                scale.rank(clip.score)
+        except InputError as error:
+            found.append(str(error))
+        mistakes.append(found)
+    return mistakes
+
+
+def _listen(clip: Clip, intake: Intake) -> tuple[Clip, str]:
+    """Return the clip with its status, and its fault in words, if any."""
+    try:
+        samples = intake.load(clip.audio)
+    except InputError as error:
+        return replace(clip, status="error"), str(error)
+    status = intake.screen(
+        samples, intake.backbone.vocabulary.encode(clip.text)
+    )
+    digest = hashlib.sha256(samples.tobytes()).hexdigest()[:16]
+    fault = "" if status == "ok" else f"{clip.audio}: {REASONS[status]}"
+    return replace(clip, status=status, digest=digest), fault
+
+
+def _choose_dev_speakers(
+    training: Sequence[Clip], share: float, seed: int
+) -> set[str]:
+    speakers = sorted({clip.speaker for clip in training})
+    if not share:
+        return set()
+    if len(speakers) < 2:
+        logger.warning(
+            "There is no dev set, because that needs two named speakers: a "
+            "random split would put each voice on both sides. Training uses "
+            "every clip and keeps the last epoch."
+        )
+        return set()
+    count = min(max(round(share * len(speakers)), 1), len(speakers) - 1)
+    return set(random.Random(seed).sample(speakers, count))

@@ -1,0 +1,155 @@
+"""Networks that rate a clip against its prompt."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from ..errors import InputError
+from .encoder import CTCEncoder, Encoded
+from .gop import GOPFeatures
+from .padding import lengths_of, valid_mask
+
+# The states have far more ways to overfit than the GOP features have, so they
+# start silent, learn more slowly and are dropped more often.
+_STATE_GAIN = 0.3
+_STATE_DROPOUT = 0.4
+# About six frames a letter. It only centres an input.
+_USUAL_LOG_PACE = 1.8
+
+
+class Scored(NamedTuple):
+    """What a scorer says of a batch.
+
+    Attributes
+    ----------
+    logits : torch.Tensor
+        [B, classes].
+    prompt_loss : torch.Tensor
+        [B] the prompt's CTC loss per token, or 0 if it does not fit the clip.
+    """
+
+    logits: Tensor
+    prompt_loss: Tensor
+
+
+class GOPScorer(nn.Module):
+    """GOP-CTC-AF-E2E: GOP and letter embeddings, Transformer, max, classifier.
+
+    Arguments
+    ---------
+    encoder : CTCEncoder
+        Gives the emissions.
+    classes : int
+        The number of levels on the scale.
+    embedding_dim : int
+        The size of a letter's embedding. 0 leaves embeddings out.
+    d_model, heads, d_ffn : int
+        The GOP Transformer's width, attention heads and feed-forward width.
+    layers : int
+        Its depth. 0 leaves it out.
+    dropout : float
+        Its dropout.
+    pool_states : bool
+        Beyond the paper: also give each letter the clip's mean hidden state
+        and its pace, which carry the accent and hesitation that GOP misses.
+    """
+
+    def __init__(
+        self,
+        encoder: CTCEncoder,
+        classes: int,
+        embedding_dim: int = 32,
+        d_model: int = 128,
+        heads: int = 4,
+        d_ffn: int = 256,
+        layers: int = 1,
+        dropout: float = 0.1,
+        pool_states: bool = False,
+    ) -> None:
+        super().__init__()
+        if heads < 1 or d_model % heads:
+            raise InputError(
+                f"{heads} heads do not divide a width of {d_model}"
+            )
+        # What a model folder needs to build this network again.
+        self.options = {
+            "embedding_dim": embedding_dim,
+            "d_model": d_model,
+            "heads": heads,
+            "d_ffn": d_ffn,
+            "layers": layers,
+            "dropout": dropout,
+            "pool_states": pool_states,
+        }
+        vocabulary = encoder.backbone.vocabulary
+        alternatives = vocabulary.alternatives
+        self.encoder = encoder
+        self.gop = GOPFeatures(vocabulary.blank, alternatives, squash=False)
+        self.embedding = (
+            nn.Embedding(max(alternatives) + 1, embedding_dim)
+            if embedding_dim
+            else None
+        )
+        self.projection = nn.Linear(
+            len(alternatives) + 2 + embedding_dim, d_model
+        )
+        self.summary = (
+            _ClipSummary(encoder.width, d_model) if pool_states else None
+        )
+        self.transformer = nn.ModuleList(
+            nn.TransformerEncoderLayer(
+                d_model,
+                heads,
+                d_ffn,
+                dropout,
+                batch_first=True,
+                norm_first=True,
+            )
+            for _ in range(layers)
+        )
+        self.classifier = nn.Linear(d_model, classes)
+
+    def forward(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
+    ) -> Scored:
+        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
+        encoded = self.encoder(frozen)
+        tokens = pad_sequence(list(prompts), batch_first=True)
+        lengths = lengths_of(prompts)
+        gop = self.gop(encoded.log_probs, tokens, encoded.lengths, lengths)
+        lpp = gop[:, 0, 0]
+        prompt_loss = (-lpp / lengths).masked_fill(lpp <= -self.gop.bound, 0.0)
+
+        features = gop.asinh()
+        if self.embedding is not None:
+            features = torch.cat([features, self.embedding(tokens)], 2)
+        letters = self.projection(features)
+        if self.summary is not None:
+            letters = letters + self.summary(encoded, lengths)[:, None]
+        padding = ~valid_mask(lengths, tokens.shape[1])
+        for layer in self.transformer:
+            letters = layer(letters, src_key_padding_mask=padding)
+        pooled = letters.masked_fill(padding[..., None], -torch.inf).amax(1)
+        return Scored(self.classifier(pooled), prompt_loss)
+
+
+class _ClipSummary(nn.Module):
+    """One vector from a clip's mean hidden state and its frames per token."""
+
+    def __init__(self, width: int, d_model: int) -> None:
+        super().__init__()
+        projection = nn.Linear(width, d_model)
+        nn.init.zeros_(projection.weight)
+        self.states = nn.Sequential(
+            nn.LayerNorm(width), nn.Dropout(_STATE_DROPOUT), projection
+        )
+        self.pace = nn.Linear(1, d_model, bias=False)
+
+    def forward(self, encoded: Encoded, tokens: Tensor) -> Tensor:
+        frames = encoded.lengths[:, None]
+        mean = encoded.states.float().sum(1) / frames
+        pace = (frames / tokens[:, None]).log() - _USUAL_LOG_PACE
+        return _STATE_GAIN * (self.states(mean) + self.pace(pace))

@@ -1,0 +1,62 @@
+"""Ordinal rating scales."""
+
+from collections.abc import Sequence
+
+from .errors import InputError
+
+Level = int | float | str
+
+
+class Scale:
+    """The levels that a rating can take, from worst to best.
+
+    Arguments
+    ---------
+    levels : sequence of numbers, or of names
+        Numbers may rise or fall: some schools give 1 to the best.
+
+    Example
+    -------
+    >>> Scale([1, 1.5, 2]).rank("1,5")
+    1
+    >>> Scale(["low", "high"]).rank("High")
+    1
+    """
+
+    def __init__(self, levels: Sequence[Level]) -> None:
+        listed = list(levels) if isinstance(levels, list | tuple) else []
+        kinds = {type(level) for level in listed}
+        self.levels = listed
+        self._ranks = {_key(str(level)): i for i, level in enumerate(listed)}
+        if not (kinds <= {int, float} or kinds == {str}) or not (
+            2 <= len(self._ranks) == len(listed)
+        ):
+            raise InputError(
+                "the scale must list two or more different numbers or names, "
+                f"worst first, like [1, 2, 3]; got {levels!r}"
+            )
+        # What errors are measured in: the numbers themselves, or steps.
+        self.values = [
+            float(rank if isinstance(level, str) else level)
+            for rank, level in enumerate(listed)
+        ]
+        if sorted(self.values) not in (self.values, self.values[::-1]):
+            raise InputError(f"the scale {listed} is not in order")
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def rank(self, cell: str) -> int:
+        """Return the position on the scale of a table's cell, from 0."""
+        if _key(cell) not in self._ranks:
+            raise InputError(
+                f"score {cell!r} is not on the scale {self.levels}"
+            )
+        return self._ranks[_key(cell)]
+
+
+def _key(text: str) -> float | str:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return text.strip().casefold()
