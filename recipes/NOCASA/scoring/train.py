@@ -1,0 +1,66 @@
+#!/usr/bin/env python3
+"""Train a pronunciation scorer on NOCASA 2025, and write a submission.
+
+python train.py hparams/gop_ctc.yaml --data_folder /path/to/TeflonNorL2
+"""
+
+import sys
+from pathlib import Path
+
+import speechbrain as sb
+from nocasa_prepare import prepare_nocasa, write_submission
+from speechbrain.utils.distributed import if_main_process, run_on_main
+
+from speechbrain_nocasa.backbone import Backbone
+from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.results import levels_for_all, write_results
+from speechbrain_nocasa.corpus import read_manifest
+from speechbrain_nocasa.intake import Intake
+from speechbrain_nocasa.model_folder import Model, save_model
+from speechbrain_nocasa.scale import Scale
+
+
+def main(hparams: dict, run_opts: sb.RunOptions) -> None:
+    output_folder = Path(hparams["output_folder"])
+    save_folder = Path(hparams["save_folder"])
+    backbone = Backbone(hparams["backbone"])
+    intake = Intake(
+        backbone, hparams["trim_silence"], hparams["speech_threshold"]
+    )
+    scale = Scale(hparams["scale"])
+
+    if not hparams["skip_prep"]:
+        run_on_main(
+            prepare_nocasa,
+            args=[Path(hparams["data_folder"]), save_folder, intake, scale],
+            kwargs={
+                "restore_letters": hparams["restore_letters"],
+                "dev_share": hparams["dev_share"],
+                "seed": hparams["seed"],
+            },
+        )
+    splits = read_manifest(save_folder, hparams["train_on_all"])
+
+    sb.utils.seed_everything(hparams["seed"])
+    encoder = hparams["model"]["encoder"](backbone, masking=hparams["masking"])
+    model = Model(
+        hparams["model"]["scorer"](encoder, len(scale)), intake, scale
+    )
+    brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
+    brain.train_scorer(
+        splits["train"], splits["dev"], hparams["number_of_epochs"]
+    )
+    predictions = brain.predict(splits["dev"] + splits["test"])
+
+    if if_main_process():
+        metrics = write_results(
+            splits, predictions, scale, output_folder, save_folder
+        )
+        levels = levels_for_all(splits, predictions, scale)
+        write_submission(output_folder / "submission.csv", levels)
+        save_model(model, output_folder / "model", metrics)
+
+
+if __name__ == "__main__":
+    with experiment(sys.argv) as (hparams, run_opts):
+        main(hparams, run_opts)

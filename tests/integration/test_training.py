@@ -1,0 +1,195 @@
+"""What the Brain promises: schedules, selection, resuming and torchrun."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from running import ROWS, command, read_rows, train, write_rows
+from safetensors.torch import load_file
+from tiny import write_backbone
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+from speechbrain_nocasa.brains import scoring
+from speechbrain_nocasa.brains.scoring import ScoringBrain
+
+
+@pytest.fixture
+def settings(tmp_path, backbones):
+    return {
+        "table": write_rows(tmp_path / "table.csv", ROWS),
+        "backbone": backbones["english"],
+        "output_folder": tmp_path / "out",
+        "frozen_layers": 1,
+    }
+
+
+def weights(output):
+    model = output / "model"
+    return load_file(model / "head.safetensors") | load_file(
+        model / "backbone/model.safetensors"
+    )
+
+
+def history(output):
+    return json.loads((output / "save/history.json").read_text())
+
+
+def test_rates_warm_up_then_decay_with_the_backbone_slower(settings):
+    rates = []
+    with register_optimizer_step_pre_hook(
+        lambda optimizer, *_: rates.append(optimizer.param_groups[0]["lr"])
+    ):
+        train(
+            "Custom",
+            **settings,
+            number_of_epochs=3,
+            grad_accumulation_factor=2,
+            lr=0.01,
+            backbone_lr_factor=0.1,
+        )
+    shares = [0.5, 1, 0.8, 0.6, 0.4, 0.2]
+    assert rates[::2] == pytest.approx([0.01 * share for share in shares])
+    assert rates[1::2] == pytest.approx([0.001 * share for share in shares])
+
+
+def test_the_exported_epoch_is_the_best_by_dev_uar(settings, monkeypatch):
+    uars, snapshots = iter([30, 50, 40]), []
+    measure, end_epoch = scoring.rating_metrics, ScoringBrain._end_epoch
+
+    def remember(brain, stats):
+        snapshots.append(brain.scorer.classifier.weight.detach().cpu().clone())
+        end_epoch(brain, stats)
+
+    monkeypatch.setattr(ScoringBrain, "_end_epoch", remember)
+    monkeypatch.setattr(
+        scoring, "rating_metrics", lambda *a: measure(*a) | {"UAR": next(uars)}
+    )
+    exported = weights(train("Custom", **settings, number_of_epochs=3))[
+        "classifier.weight"
+    ]
+    assert [torch.equal(exported, s) for s in snapshots] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "saves, options",
+    [
+        (1, {}),
+        (1, {"train_on_all": True}),
+        (4, {"ckpt_interval_minutes": 0, "ckpt_interval_steps": 2}),
+    ],
+)
+def test_a_run_stopped_inside_a_checkpoint_resumes_to_the_same_model(
+    settings, tmp_path, monkeypatch, capsys, saves, options
+):
+    settings |= options | {"device": "cpu"}
+    whole = train("Custom", **settings | {"output_folder": tmp_path / "whole"})
+    save, count = torch.save, iter(range(99))
+
+    def die_part_way(state, path):
+        if path.name == "head_optimizer.ckpt" and next(count) == saves:
+            raise KeyboardInterrupt
+        save(state, path)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(torch, "save", die_part_way)
+        train("Custom", **settings)
+    capsys.readouterr()
+    resumed = train("Custom", **settings)
+    assert "Going into epoch 1" not in capsys.readouterr().out
+    torch.testing.assert_close(weights(resumed), weights(whole), atol=0, rtol=0)
+    assert history(resumed) == history(whole)
+
+
+def test_another_runs_checkpoints_are_refused_and_kept(settings, tmp_path):
+    before = weights(train("Custom", **settings))
+    rescored = [ROWS[0] | {"score": "1"}, *ROWS[1:]]
+    for change, named in [
+        ({"ordinal_loss": False}, "ordinal_loss"),
+        ({"table": write_rows(tmp_path / "new.csv", rescored)}, "data"),
+        ({"backbone": write_backbone(tmp_path / "new", seed=1)}, "backbone"),
+    ]:
+        with pytest.raises(SystemExit, match=f"another run .*{named}"):
+            train("Custom", **settings | change)
+    torch.testing.assert_close(weights(train("Custom", **settings)), before)
+
+
+def test_the_cache_does_not_change_training(settings, tmp_path):
+    cached = train("Custom", **settings)
+    plain = train(
+        "Custom",
+        **settings | {"output_folder": tmp_path / "plain"},
+        cache_folder="null",
+    )
+    assert any((cached / "cache").iterdir()) and not (plain / "cache").exists()
+    for a, b in zip(history(cached), history(plain), strict=True):
+        assert a["train_loss"] == pytest.approx(b["train_loss"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "precision", ["bf16", pytest.param("fp16", marks=pytest.mark.cuda)]
+)
+def test_mixed_precision_follows_full_precision(settings, tmp_path, precision):
+    full = history(
+        train("Custom", **settings | {"output_folder": tmp_path / "full"})
+    )
+    mixed = history(
+        train(
+            "Custom", **settings, precision=precision, eval_precision=precision
+        )
+    )
+    assert mixed[-1]["train_loss"] != full[-1]["train_loss"]
+    assert mixed[-1]["train_loss"] == pytest.approx(
+        full[-1]["train_loss"], rel=0.1
+    )
+
+
+def test_two_cpu_ranks_train_as_one_with_twice_the_batch(settings, tmp_path):
+    no_dropout = dict.fromkeys(
+        [
+            "hidden_dropout",
+            "attention_dropout",
+            "activation_dropout",
+            "final_dropout",
+        ],
+        0.0,
+    )
+    # Nothing random, and all 30 clips in each update.
+    settings |= {
+        "backbone": write_backbone(tmp_path / "backbone", **no_dropout),
+        "speeds": [100],
+        "pool_states": False,
+        **dict.fromkeys(
+            ["dropout", "time_mask_prob", "feature_mask_prob", "mismatch_prob"],
+            0,
+        ),
+    }
+    one = train(
+        "Custom",
+        **settings | {"output_folder": tmp_path / "one"},
+        batch_size=30,
+    )
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node=2",
+    ]
+    loopback = [
+        "--rdzv_backend=c10d",
+        "--rdzv_endpoint=127.0.0.1:0",
+        "--local_addr=127.0.0.1",
+    ]
+    subprocess.run(
+        torchrun + loopback + command("Custom", **settings, batch_size=15),
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        check=True,
+        timeout=240,
+    )
+    two = settings["output_folder"]
+    assert len((two / "train_log.txt").read_text().splitlines()) == 2
+    losses = [[epoch["loss"] for epoch in history(run)] for run in (one, two)]
+    assert losses[1] == pytest.approx(losses[0], rel=1e-3)
+    assert len(read_rows(two / "predictions_test.csv")) == 10
