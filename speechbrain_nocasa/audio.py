@@ -74,9 +74,15 @@ def resample(samples: np.ndarray, rate: int) -> np.ndarray:
         np.ascontiguousarray(samples)[None], format="flt", layout="mono"
     )
     frame.sample_rate = rate
-    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
+    resampler = _to_float(SAMPLE_RATE)
     frames = resampler.resample(frame) + resampler.resample(None)
     return _join(frame.to_ndarray()[0] for frame in frames)
+
+
+def _to_float(rate: int | None = None) -> av.AudioResampler:
+    # A resampler's thread pool outlives it until garbage is collected, and
+    # hangs a forked data loader that collects it.
+    return av.AudioResampler("flt", rate=rate, threads=1)
 
 
 def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
@@ -107,7 +113,7 @@ def _decode(file: BinaryIO) -> np.ndarray:
         if not container.streams.audio:
             raise ValueError("it has no sound track")
         # FFmpeg's own downmix has a gain of 1.41, so keep the channels apart.
-        to_float = av.AudioResampler("flt")
+        to_float = _to_float()
         pieces, seconds, rate = [], 0.0, SAMPLE_RATE
         for frame in chain.from_iterable(
             map(to_float.resample, container.decode(audio=0))

@@ -44,13 +44,13 @@ class Backbone:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The model's own letters, case and blank."""
-        tokenizer = self._tokenizer
+        outputs, tokenizer = self.config.vocab_size, self._tokenizer
         ids = tokenizer.get_vocab()
         boundary = tokenizer.word_delimiter_token
         units = {
             token: index
             for token, index in ids.items()
-            if index < self.config.vocab_size
+            if index < outputs
             and token not in (*tokenizer.all_special_tokens, boundary, " ")
             and not re.fullmatch(r"<.+>|\[.+\]", token)
         }
@@ -128,6 +128,13 @@ class Backbone:
         return "sdpa" if model_class._supports_sdpa else "eager"
 
     def _load(self, auto_class: Any, **options: Any) -> Any:
+        if (
+            self.source.startswith(("/", "."))
+            and not Path(self.source).is_dir()
+        ):
+            raise InputError(
+                f"the backbone folder {self.source} does not exist"
+            )
         try:
             with _quietly():
                 return auto_class.from_pretrained(

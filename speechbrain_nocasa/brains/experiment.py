@@ -42,6 +42,21 @@ _FREE_TO_CHANGE = {
     "skip_prep",
     "table",
 }
+_KINDS = {
+    bool: "True or False",
+    int: "a number",
+    float: "a number",
+    list: 'a list, like "[1, 2]"',
+    str: "text",
+}
+_YAML_ERRORS = (
+    OSError,
+    KeyError,
+    TypeError,
+    ValueError,
+    yaml.YAMLError,
+    ruamel.yaml.YAMLError,
+)
 
 
 @contextmanager
@@ -86,15 +101,20 @@ def experiment(argv: Sequence[str]) -> Iterator[tuple[dict, RunOptions]]:
 def _load_hparams(path: str, overrides: str) -> dict:
     try:
         with open(path, encoding="utf-8") as file:
-            return load_hyperpyyaml(file, overrides)
-    except (
-        OSError,
-        KeyError,
-        ValueError,
-        yaml.YAMLError,
-        ruamel.yaml.YAMLError,
-    ) as error:
+            hparams = load_hyperpyyaml(file, overrides)
+    except _YAML_ERRORS as error:
         raise InputError(f"cannot load {path}: {error}") from error
+    # "--ordinal_loss no" gives a string, which would count as true.
+    for key, default in ruamel.yaml.YAML().load(Path(path)).items():
+        expected, value = _kind(default), hparams.get(key)
+        if expected and value is not None and _kind(value) != expected:
+            raise InputError(f"{key} must be {expected}, not {value!r}")
+    return hparams
+
+
+def _kind(value: Any) -> str | None:
+    kinds = (name for kind, name in _KINDS.items() if isinstance(value, kind))
+    return next(kinds, None)
 
 
 def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:

@@ -99,6 +99,8 @@ class ScoringBrain(sb.Brain):
         )
         if self.data_parallel_backend:
             raise InputError("use torchrun for several GPUs, not DataParallel")
+        if min(batch_size, eval_batch_size) < 1:
+            raise InputError("batch_size and eval_batch_size must be 1 or more")
         self.scorer = scorer
         self.loss_class, self.augment, self.seed = loss_class, augment, seed
         self.mismatch_prob = mismatch_prob
@@ -121,15 +123,7 @@ class ScoringBrain(sb.Brain):
         self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
     ) -> None:
         """Train or resume, then load the best epoch (no dev: the last)."""
-        encoder = self.scorer.encoder
-        facts = {
-            "training data": data_fingerprint(train),
-            "dev data": data_fingerprint(dev),
-            "backbone": weights_fingerprint(encoder.model.parameters()),
-            "vocabulary": asdict(encoder.backbone.vocabulary),
-        }
-        run_on_main(claim_folder, args=[self.save_folder, facts])
-
+        self._claim_save_folder(train, dev)
         ranks = [clip.rank for clip in train if clip.status == "ok"]
         self.loss = self.loss_class(ranks, len(self.scale))
         train_set = make_dataset(train, self.intake)
@@ -148,15 +142,11 @@ class ScoringBrain(sb.Brain):
                 f"{epochs} epochs of {len(loader)} batches make no update: "
                 "raise number_of_epochs, or lower grad_accumulation_factor"
             )
-        if encoder.has_new_head and not self.checkpointer.list_checkpoints():
-            logger.info("Fitting a CTC head to the layers that are kept")
-            order = random.Random(self.seed).sample(
-                range(len(train_set)), len(train_set)
-            )
-            imitate_full_model(
-                encoder,
-                (torch.from_numpy(train_set[i]["samples"]) for i in order),
-            )
+        if (
+            self.scorer.encoder.has_new_head
+            and not self.checkpointer.list_checkpoints()
+        ):
+            self._start_new_head(train_set)
         self.has_dev = any(clip.status == "ok" for clip in dev)
         self.epochs = EpochCounter(epochs)
         self.checkpointer.add_recoverable("epochs", self.epochs)
@@ -278,6 +268,26 @@ class ScoringBrain(sb.Brain):
                     "training diverged: lower lr, in a new output_folder"
                 )
             self._end_epoch({"loss": stage_loss, **stats})
+
+    def _claim_save_folder(
+        self, train: Sequence[Clip], dev: Sequence[Clip]
+    ) -> None:
+        encoder = self.scorer.encoder
+        facts = {
+            "training data": data_fingerprint(train),
+            "dev data": data_fingerprint(dev),
+            "backbone": weights_fingerprint(encoder.model.parameters()),
+            "vocabulary": asdict(encoder.backbone.vocabulary),
+        }
+        run_on_main(claim_folder, args=[self.save_folder, facts])
+
+    def _start_new_head(self, dataset: Any) -> None:
+        logger.info("Fitting a CTC head to the layers that are kept")
+        order = random.Random(self.seed).sample(
+            range(len(dataset)), len(dataset)
+        )
+        clips = (torch.from_numpy(dataset[index]["samples"]) for index in order)
+        imitate_full_model(self.scorer.encoder, clips)
 
     def _end_epoch(self, dev_stats: dict[str, float]) -> None:
         epoch = self.epochs.current

@@ -25,7 +25,7 @@ class SpeedPerturbation:
     """
 
     def __init__(self, speeds: Sequence[int]) -> None:
-        self.speeds = list(speeds)
+        self.speeds = speeds
 
     def __call__(self, samples: Tensor) -> Tensor:
         """Return one clip, which is on the CPU, at a random speed."""

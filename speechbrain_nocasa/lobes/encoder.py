@@ -93,7 +93,7 @@ class CTCEncoder(nn.Module):
                 "frozen_layers to 0 and keep_layers to null"
             )
         total = config.num_hidden_layers
-        frozen_layers = _layer_count(frozen_layers, total)
+        frozen_layers = _layer_count(frozen_layers or 0, total)
         self.depth = _layer_count(keep_layers or total, total)
         if not (0 <= frozen_layers <= self.depth and 1 <= self.depth <= total):
             raise InputError(
@@ -101,11 +101,6 @@ class CTCEncoder(nn.Module):
                 f"{self.depth} and freeze {frozen_layers} of them"
             )
         self.has_new_head = self.depth < total
-        if freeze and self.has_new_head:
-            raise InputError(
-                "keep_layers needs a new CTC head, which freeze_backbone would "
-                "leave untrained: set keep_layers to null"
-            )
 
         self.model = backbone.load_model()
         self.frozen_layers = self.depth if freeze else frozen_layers

@@ -178,9 +178,19 @@ def test_named_levels_and_no_speakers(run, capsys):
     )
 
 
-def test_a_misspelt_key_is_one_message(run):
-    with pytest.raises(SystemExit, match="error: .*batchsize"):
-        run(ROWS, batchsize=3)
+@pytest.mark.parametrize(
+    "override, message",
+    [
+        ({"batchsize": 3}, "batchsize"),
+        ({"batch_size": "many"}, "batch_size must be a number"),
+        ({"ordinal_loss": "no"}, "ordinal_loss must be True or False"),
+        ({"scale": "1,2,3"}, "scale must be a list"),
+        ({"backbone": "/no/such/folder"}, "does not exist"),
+    ],
+)
+def test_a_bad_setting_is_one_message(run, override, message):
+    with pytest.raises(SystemExit, match=f"error: .*{message}"):
+        run(ROWS, **override)
 
 
 def test_the_sample_is_small_and_scored_as_its_readme_says():

@@ -1,4 +1,6 @@
+import gc
 import io
+import os
 import subprocess
 import sys
 
@@ -105,6 +107,19 @@ def test_recordings_past_the_limit_are_refused(monkeypatch):
     for recording in encode("flac", "flac", 8000, 1), (tone(8000), 8000):
         with pytest.raises(InputError, match="longer than"):
             load_audio(recording)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_decoding_leaves_no_threads_to_hang_a_forked_loader():
+    recording = encode("wav", "pcm_s16le", 48000, 2)
+    gc.collect()
+    gc.disable()
+    try:
+        before = set(os.listdir("/proc/self/task"))
+        load_audio(recording)
+        assert set(os.listdir("/proc/self/task")) <= before
+    finally:
+        gc.enable()
 
 
 def room(seconds, level=1e-3):

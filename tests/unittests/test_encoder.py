@@ -149,6 +149,12 @@ def test_the_cache_computes_once_and_is_never_stale(tmp_path):
     assert check([first]) == 5
 
 
+def test_a_model_of_another_family_is_refused(tmp_path):
+    transformers.WhisperConfig().save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="is a whisper model"):
+        Backbone(tmp_path).vocabulary.encode("a")
+
+
 def test_a_backbone_with_no_ctc_head_is_refused(tmp_path):
     write_backbone(tmp_path)
     transformers.AutoModel.from_pretrained(tmp_path).save_pretrained(tmp_path)
@@ -161,7 +167,7 @@ def test_a_backbone_with_no_ctc_head_is_refused(tmp_path):
     [
         {"frozen_layers": 4},
         {"keep_layers": 4},
-        {"keep_layers": 2, "freeze": True},
+        {"keep_layers": 1, "frozen_layers": 2},
     ],
 )
 def test_impossible_layer_counts_are_refused(backbones, options):

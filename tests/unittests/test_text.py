@@ -1,8 +1,10 @@
+import json
 import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny import write_backbone
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.backbone import Backbone
@@ -91,3 +93,19 @@ def test_scales_of_numbers_and_of_names():
 def test_bad_scales_are_refused(levels):
     with pytest.raises(InputError, match="scale"):
         Scale(levels)
+
+
+def test_a_backbone_over_phones_needs_no_phonemizer(tmp_path):
+    write_backbone(tmp_path)
+    for name in "tokenizer_config.json", "added_tokens.json":
+        (tmp_path / name).unlink(missing_ok=True)
+    tokens = ["<pad>", "<s>", "</s>", "<unk>", "t", "tʃ", "iː"]
+    (tmp_path / "vocab.json").write_text(
+        json.dumps({t: i for i, t in enumerate(tokens)})
+    )
+    config = {
+        "tokenizer_class": "Wav2Vec2PhonemeCTCTokenizer",
+        "do_phonemize": True,
+    }
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    assert Backbone(tmp_path).vocabulary.encode("tʃ iː t") == [5, 6, 4]
