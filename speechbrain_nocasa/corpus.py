@@ -15,6 +15,7 @@ from .files import read_json, write_json
 from .intake import REASONS, Intake, Status
 from .scale import Scale
 from .tables import refuse
+from .text import Vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -85,8 +86,7 @@ def write_manifest(
     """
     if not 0 <= dev_share < 1:
         raise InputError(f"dev_share must be in [0, 1), not {dev_share}")
-    intake.backbone.vocabulary  # noqa: B018 - A bad backbone is no row's fault.
-    mistakes = _mistakes(clips, intake, scale)
+    mistakes = _mistakes(clips, intake.backbone.vocabulary, scale)
     checked, unusable = [], []
     for index, clip in enumerate(tqdm(clips, "Checking recordings")):
         if not mistakes[index]:
@@ -134,7 +134,7 @@ def read_manifest(
 
 
 def _mistakes(
-    clips: Sequence[Clip], intake: Intake, scale: Scale
+    clips: Sequence[Clip], vocabulary: Vocabulary, scale: Scale
 ) -> list[list[str]]:
     """Return what is wrong with each row."""
     by_id: dict[str, Clip] = {}
@@ -166,7 +166,7 @@ def _mistakes(
         elif named and clip.split != "test":
             found.append("no speaker, though other rows name theirs")
         try:
-            intake.backbone.vocabulary.encode(clip.text)
+            vocabulary.encode(clip.text)
         except InputError as error:
             found.append(str(error))
         try:
