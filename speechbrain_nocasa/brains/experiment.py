@@ -42,6 +42,7 @@ _FREE_TO_CHANGE = {
     "skip_prep",
     "table",
 }
+_MAY_BE_NULL = {"cache_folder", "keep_layers"}
 _KINDS = {
     bool: "True or False",
     int: "a number",
@@ -106,8 +107,10 @@ def _load_hparams(path: str, overrides: str) -> dict:
         raise InputError(f"cannot load {path}: {error}") from error
     # "--ordinal_loss no" gives a string, which would count as true.
     for key, default in ruamel.yaml.YAML().load(Path(path)).items():
-        expected, value = _kind(default), hparams.get(key)
-        if expected and value is not None and _kind(value) != expected:
+        expected, value = _kind(default), hparams.get(key, default)
+        if value is None and key in _MAY_BE_NULL:
+            continue
+        if expected and _kind(value) != expected:
             raise InputError(f"{key} must be {expected}, not {value!r}")
     return hparams
 

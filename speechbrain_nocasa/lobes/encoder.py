@@ -93,7 +93,7 @@ class CTCEncoder(nn.Module):
                 "frozen_layers to 0 and keep_layers to null"
             )
         total = config.num_hidden_layers
-        frozen_layers = _layer_count(frozen_layers or 0, total)
+        frozen_layers = _layer_count(frozen_layers, total)
         self.depth = _layer_count(keep_layers or total, total)
         if not (0 <= frozen_layers <= self.depth and 1 <= self.depth <= total):
             raise InputError(
@@ -179,9 +179,8 @@ class CTCEncoder(nn.Module):
             if not self._normalizes_last:
                 frozen.append(base.encoder.layer_norm)
         if self.model.config.model_type == "wav2vec2-conformer":
-            frozen.append(
-                base.encoder.pos_conv_embed
-            )  # Unused, so it breaks DDP.
+            # It is never used, which breaks DDP if it is trainable.
+            frozen.append(base.encoder.pos_conv_embed)
         # Batch statistics would tie a clip's output to its neighbours.
         frozen += [m for m in base.modules() if isinstance(m, nn.BatchNorm1d)]
         for module in frozen:

@@ -184,6 +184,7 @@ def test_named_levels_and_no_speakers(run, capsys):
         ({"batchsize": 3}, "batchsize"),
         ({"batch_size": "many"}, "batch_size must be a number"),
         ({"ordinal_loss": "no"}, "ordinal_loss must be True or False"),
+        ({"lr": "null"}, "lr must be a number"),
         ({"scale": "1,2,3"}, "scale must be a list"),
         ({"backbone": "/no/such/folder"}, "does not exist"),
     ],
