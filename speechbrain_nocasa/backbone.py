@@ -27,6 +27,8 @@ class Backbone:
         A hub name, or a folder written by `save_pretrained`.
     """
 
+    has_new_head = False
+
     def __init__(self, source: str | Path) -> None:
         self.source = str(source)
 

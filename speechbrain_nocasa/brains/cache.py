@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +13,20 @@ from torch import Tensor
 
 from ..files import replacing
 from ..lobes.encoder import CTCEncoder
+
+# Left out of the hash, so that a fine-tuned backbone shares its source's cache.
+_ABOVE_THE_FROZEN_PART = {
+    "_name_or_path",
+    "apply_spec_augment",
+    "architectures",
+    "bos_token_id",
+    "dtype",
+    "eos_token_id",
+    "layerdrop",
+    "num_hidden_layers",
+    "pad_token_id",
+    "vocab_size",
+}
 
 
 def weights_fingerprint(weights: Iterable[Tensor]) -> str:
@@ -41,11 +56,14 @@ class FrozenCache:
         self.folder = folder
         base = encoder.model.base_model
         frozen = [p for p in base.parameters() if not p.requires_grad]
-        config = encoder.backbone.config.to_dict()
-        del config["_name_or_path"]
+        config = {
+            key: value
+            for key, value in encoder.backbone.config.to_dict().items()
+            if key not in _ABOVE_THE_FROZEN_PART
+        }
         depends_on = [
             weights_fingerprint([*frozen, *base.buffers()]),
-            config,
+            json.dumps(config, sort_keys=True),
             encoder.backbone.normalizes,
             encoder.frozen_layers,
             inspect.getsource(CTCEncoder),

@@ -6,6 +6,7 @@ It runs in two steps, so that what the frozen lower part gives can be cached:
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -100,14 +101,15 @@ class CTCEncoder(nn.Module):
                 f"{backbone.source} has {total} layers: cannot keep "
                 f"{self.depth} and freeze {frozen_layers} of them"
             )
-        self.has_new_head = self.depth < total
+        self.has_new_head = backbone.has_new_head or self.depth < total
 
         self.model = backbone.load_model()
         self.frozen_layers = self.depth if freeze else frozen_layers
         self.masking = masking
-        if self.has_new_head:
+        if self.depth < total:
             del self._base.encoder.layers[self.depth :]
             self.model.config.num_hidden_layers = self.depth
+        if self.has_new_head:
             for weights in self.model.lm_head.parameters():
                 nn.init.zeros_(weights)
         if gradient_checkpointing:
@@ -148,10 +150,15 @@ class CTCEncoder(nn.Module):
                 states = self._run(states, 0, self.frozen_layers)
         return states
 
-    def forward(self, frozen: Sequence[Tensor]) -> Encoded:
-        """Run the output of `frozen_part` through the rest of the model."""
+    def forward(
+        self, frozen: Sequence[Tensor], prefixes: Sequence[Tensor] = ()
+    ) -> Encoded:
+        """Run the output of `frozen_part` through the rest of the model.
+
+        `prefixes` go to the top layers, one each: see `lobes.prefix`.
+        """
         if self.frozen_layers < self.depth:
-            frozen = self._run(frozen, self.frozen_layers, self.depth)
+            frozen = self._run(frozen, self.frozen_layers, self.depth, prefixes)
         lengths = lengths_of(frozen)
         states = pad_sequence(list(frozen), batch_first=True)
         with torch.autocast(states.device.type, enabled=False):
@@ -198,7 +205,11 @@ class CTCEncoder(nn.Module):
         return F.pad(clip, (0, max(0, self.backbone.min_samples - len(clip))))
 
     def _run(
-        self, inputs: Sequence[Tensor], start: int, stop: int
+        self,
+        inputs: Sequence[Tensor],
+        start: int,
+        stop: int,
+        prefixes: Sequence[Tensor] = (),
     ) -> list[Tensor]:
         """Run each clip from layer `start` up to layer `stop`."""
         if not self.layered:
@@ -214,11 +225,8 @@ class CTCEncoder(nn.Module):
             inputs = map_padded(
                 self._embed, inputs, 0 if leaks else _PADDING_WASTE
             )
-        return map_padded(
-            lambda states, valid: self._layers(states, valid, start, stop),
-            inputs,
-            _PADDING_WASTE,
-        )
+        layers = partial(self._layers, start, stop)
+        return map_padded(layers, inputs, _PADDING_WASTE, prefixes)
 
     def _embed(self, features: Tensor, valid: Tensor) -> Tensor:
         encoder = self._base.encoder
@@ -232,7 +240,12 @@ class CTCEncoder(nn.Module):
         return encoder.dropout(states)
 
     def _layers(
-        self, states: Tensor, valid: Tensor, start: int, stop: int
+        self,
+        start: int,
+        stop: int,
+        states: Tensor,
+        valid: Tensor,
+        *prefixes: Tensor,
     ) -> Tensor:
         encoder, config = self._base.encoder, self.model.config
         if start and self.masking:
@@ -247,8 +260,11 @@ class CTCEncoder(nn.Module):
                 )
         else:
             mask = create_bidirectional_mask(config, states, valid)
-            for layer in encoder.layers[start:stop]:
-                states = layer(states, attention_mask=mask)
+            by_layer = dict(enumerate(prefixes, stop - len(prefixes)))
+            for index in range(start, stop):
+                states = encoder.layers[index](
+                    states, attention_mask=mask, prefix=by_layer.get(index)
+                )
         if stop == self.depth and self._normalizes_last:
             states = encoder.layer_norm(states)
         return states

@@ -44,18 +44,21 @@ def similar_lengths(lengths: Sequence[int], waste: float) -> list[list[int]]:
 
 
 def map_padded(
-    function: Callable[[Tensor, Tensor], Tensor],
+    function: Callable[..., Tensor],
     sequences: Sequence[Tensor],
     waste: float,
+    extras: Sequence[Tensor] = (),
 ) -> list[Tensor]:
-    """Apply function(padded, valid) with little work spent on padding."""
+    """Apply function(padded, valid, *extras), wasting little on padding.
+
+    Each of `extras` has a row for each sequence.
+    """
     results = {}
     for group in similar_lengths([len(s) for s in sequences], waste):
         members = [sequences[i] for i in group]
         padded = pad_sequence(members, batch_first=True)
-        rows = function(
-            padded, valid_mask(lengths_of(members), padded.shape[1])
-        )
+        valid = valid_mask(lengths_of(members), padded.shape[1])
+        rows = function(padded, valid, *(extra[group] for extra in extras))
         for index, row in zip(group, rows, strict=True):
             results[index] = row[: len(sequences[index])]
     return [results[index] for index in range(len(sequences))]
