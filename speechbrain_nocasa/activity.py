@@ -13,6 +13,9 @@ _WINDOW = SAMPLE_RATE // 50
 _MARGIN = SAMPLE_RATE // 4
 _ABOVE_NOISE_DB = 10
 _BELOW_PEAK_DB = 25
+_VAD_FRAME = 512
+# The detector answers a few frames late, which matters in a short word.
+_VAD_DELAY = SAMPLE_RATE // 8
 
 
 def trim_silence(samples: np.ndarray) -> np.ndarray:
@@ -47,15 +50,27 @@ def speech_probability(samples: np.ndarray) -> float:
     >>> speech_probability(np.zeros(16000, np.float32))
     0.0
     """
+    return float(_frame_probabilities(samples).max())
+
+
+def trim_to_speech(samples: np.ndarray) -> np.ndarray:
+    """Cut what lies outside the first and last speech that Silero VAD hears."""
+    heard = np.flatnonzero(_frame_probabilities(samples) >= 0.5)
+    if not len(heard):
+        return samples
+    start = max(heard[0] * _VAD_FRAME - _VAD_DELAY, 0)
+    return samples[start : (heard[-1] + 1) * _VAD_FRAME]
+
+
+def _frame_probabilities(samples: np.ndarray) -> np.ndarray:
     if not len(samples) or not np.ptp(samples):
-        return 0.0
+        return np.zeros(1)
     centred = samples - samples.mean()
     # Not by the peak, or one click would hide a quiet child.
     level = np.percentile(np.abs(centred[centred != 0]), 99)
     levelled = np.clip(centred * (0.3 / level), -1, 1)
-    # The detector answers a few frames late, which matters in a short word.
-    padded = np.pad(levelled, (0, SAMPLE_RATE // 8)).astype(np.float32)
-    return float(_detector().audio_forward(padded).max())
+    padded = np.pad(levelled, (0, _VAD_DELAY)).astype(np.float32)
+    return _detector().audio_forward(padded)
 
 
 @cache

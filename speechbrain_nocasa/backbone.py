@@ -24,10 +24,11 @@ class Backbone:
     Arguments
     ---------
     source : str or pathlib.Path
-        A hub name, or a folder written by `save_pretrained`.
+        A hub name, a folder written by `save_pretrained`, or a model folder.
     """
 
     has_new_head = False
+    _may_lack: tuple[str, ...] = ("masked_spec_embed",)
 
     def __init__(self, source: str | Path) -> None:
         self.source = str(source)
@@ -46,17 +47,21 @@ class Backbone:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The model's own letters, case and blank."""
-        outputs, tokenizer = self.config.vocab_size, self._tokenizer
-        ids = tokenizer.get_vocab()
+        outputs, tokenizer = self._outputs, self._tokenizer
+        ids = {t: i for t, i in tokenizer.get_vocab().items() if i < outputs}
         boundary = tokenizer.word_delimiter_token
         units = {
             token: index
             for token, index in ids.items()
-            if index < outputs
-            and token not in (*tokenizer.all_special_tokens, boundary, " ")
+            if token not in (*tokenizer.all_special_tokens, boundary, " ")
             and not re.fullmatch(r"<.+>|\[.+\]", token)
         }
         return Vocabulary(units, tokenizer.pad_token_id, ids.get(boundary))
+
+    @property
+    def untouched(self) -> "Backbone | None":
+        """The model whose CTC head a new one can learn from, if any."""
+        return self
 
     @property
     def normalizes(self) -> bool:
@@ -94,7 +99,7 @@ class Backbone:
         # Masking is the encoder's job, and LayerDrop breaks DDP.
         model.config.update({"apply_spec_augment": False, "layerdrop": 0.0})
         for key in sorted(report["missing_keys"]):
-            if not key.endswith("masked_spec_embed"):
+            if not key.endswith(self._may_lack):
                 raise InputError(
                     f"{self.source} has no weights for {key}: the backbone "
                     "must be whole, and fine-tuned for CTC"
@@ -107,6 +112,10 @@ class Backbone:
         with _quietly():
             for part in model, self._tokenizer, self._feature_extractor:
                 part.save_pretrained(folder)
+
+    @property
+    def _outputs(self) -> int:
+        return self.config.vocab_size
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -137,10 +146,13 @@ class Backbone:
             raise InputError(
                 f"the backbone folder {self.source} does not exist"
             )
+        location = self.source
+        if Path(location, "model.json").is_file():
+            location = str(Path(location, "backbone").absolute())
         try:
             with _quietly():
                 return auto_class.from_pretrained(
-                    self.source, trust_remote_code=False, **options
+                    location, trust_remote_code=False, **options
                 )
         # A missing vocabulary surfaces as a TypeError, and weights of the
         # wrong shape as a RuntimeError.

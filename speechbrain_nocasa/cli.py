@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from .errors import exit_on_input_error
 
@@ -27,9 +28,26 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     score.add_argument("--json", action="store_true", help="print JSON")
     score.set_defaults(run=_score)
+    table = commands.add_parser(
+        "table", help="gather finished training runs into results tables"
+    )
+    table.add_argument(
+        "folders",
+        metavar="FOLDER",
+        type=Path,
+        nargs="+",
+        help="a run's output folder, or a folder of runs",
+    )
+    table.set_defaults(run=_table)
     args = parser.parse_args(argv)
     with exit_on_input_error():
         args.run(args)
+
+
+def _table(args: argparse.Namespace) -> None:
+    from .runs.table import results_table
+
+    print(results_table(args.folders))
 
 
 def _score(args: argparse.Namespace) -> None:

@@ -1,10 +1,10 @@
-"""Checks and splits a corpus of rated recordings, whatever its layout."""
+"""Checks and splits a corpus of recordings, whatever its layout."""
 
 import hashlib
 import logging
 import os
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -14,13 +14,14 @@ from .errors import InputError
 from .files import read_json, write_json
 from .intake import REASONS, Intake, Status
 from .scale import Scale
-from .tables import refuse
+from .tables import read_table, refuse
 from .text import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 SPLITS = "train", "dev", "test"
 MANIFEST = "manifest.json"
+_SPLIT_NAMES = {"": "train", "valid": "dev", "validation": "dev"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Clip:
     place : str
         Where the corpus lists the clip, for messages.
     split : str
-        "train", "dev" or "test". Only a test clip may lack a score.
+        "train", "dev" or "test". In a rated corpus, only a test clip may
+        lack a score.
     rank : int or None
         The score's position on the scale.
     status : str
@@ -56,13 +58,41 @@ class Clip:
     digest: str = ""
 
 
+def read_clips(table: Path, rated: bool) -> list[Clip]:
+    """Read a user's table.
+
+    It has the columns audio, text and if `rated` score, and optionally speaker,
+    split and id. Audio paths are relative to it.
+    """
+    required = ["audio", "text", "score"] if rated else ["audio", "text"]
+    clips = []
+    for row in read_table(table, required, ["speaker", "split", "id"]):
+        cells = row.cells
+        audio = cells["audio"].replace("\\", "/")  # A table made on Windows.
+        split = cells["split"].lower()
+        clips.append(
+            Clip(
+                row.place,
+                id=cells["id"] or audio,
+                audio=os.path.abspath(table.parent / audio),
+                text=cells["text"],
+                score=cells.get("score", ""),
+                # "Anna" and "anna" must not land on two sides of a split.
+                speaker=cells["speaker"].casefold(),
+                split=_SPLIT_NAMES.get(split, split),
+            )
+        )
+    return clips
+
+
 def write_manifest(
     clips: Sequence[Clip],
     save_folder: Path,
     intake: Intake,
-    scale: Scale,
+    scale: Scale | None,
     dev_share: float,
     seed: int,
+    find_speakers: Callable[[Sequence[str]], list[str]] | None = None,
 ) -> None:
     """Check every clip, set dev speakers aside, and write the manifest.
 
@@ -77,12 +107,14 @@ def write_manifest(
         Where the manifest goes.
     intake : Intake
         Decides what is usable.
-    scale : Scale
-        The scores that are allowed.
+    scale : Scale or None
+        The scores that are allowed, if the corpus is rated.
     dev_share : float
         The share of training speakers to set aside if no clip is "dev".
     seed : int
         Chooses those speakers.
+    find_speakers : callable or None
+        Names the speaker of each training recording, if the corpus does not.
     """
     if not 0 <= dev_share < 1:
         raise InputError(f"dev_share must be in [0, 1), not {dev_share}")
@@ -91,7 +123,7 @@ def write_manifest(
     for index, clip in enumerate(tqdm(clips, "Checking recordings")):
         if not mistakes[index]:
             clip, fault = _listen(clip, intake)
-            rank = scale.rank(clip.score) if clip.score else None
+            rank = scale.rank(clip.score) if scale and clip.score else None
             checked.append(replace(clip, rank=rank))
             if fault:
                 unusable.append(f"{clip.place}: {fault}")
@@ -101,8 +133,10 @@ def write_manifest(
         for clip, found in zip(clips, mistakes, strict=True)
         for mistake in found
     ]
-    training = [c for c in checked if c.split == "train" and c.status == "ok"]
-    if not problems and len({clip.rank for clip in training}) < 2:
+    training = _training(checked)
+    if not problems and not training:
+        problems = ["there is no usable training clip"]
+    elif not problems and scale and len({c.rank for c in training}) < 2:
         problems = ["training needs usable clips of two different scores"]
     if problems:
         refuse(problems + unusable)
@@ -110,8 +144,15 @@ def write_manifest(
         heading = f"{len(unusable)} recording(s) cannot be used:"
         logger.warning("\n  ".join([heading, *unusable]))
 
-    if not any(clip.split == "dev" for clip in checked):
-        dev = _choose_dev_speakers(training, dev_share, seed)
+    if dev_share and not any(clip.split == "dev" for clip in checked):
+        if find_speakers and not any(clip.speaker for clip in training):
+            names = find_speakers([clip.audio for clip in training])
+            found = dict(zip((c.id for c in training), names, strict=True))
+            checked = [
+                replace(clip, speaker=found.get(clip.id, clip.speaker))
+                for clip in checked
+            ]
+        dev = _choose_dev_speakers(_training(checked), dev_share, seed)
         checked = [
             replace(clip, split="dev") if clip.speaker in dev else clip
             for clip in checked
@@ -134,7 +175,7 @@ def read_manifest(
 
 
 def _mistakes(
-    clips: Sequence[Clip], vocabulary: Vocabulary, scale: Scale
+    clips: Sequence[Clip], vocabulary: Vocabulary, scale: Scale | None
 ) -> list[list[str]]:
     """Return what is wrong with each row."""
     by_id: dict[str, Clip] = {}
@@ -170,7 +211,7 @@ def _mistakes(
         except InputError as error:
             found.append(str(error))
         try:
-            if clip.score or clip.split != "test":
+            if scale and (clip.score or clip.split != "test"):
                 scale.rank(clip.score)
         except InputError as error:
             found.append(str(error))
@@ -192,12 +233,14 @@ def _listen(clip: Clip, intake: Intake) -> tuple[Clip, str]:
     return replace(clip, status=status, digest=digest), fault
 
 
+def _training(clips: Sequence[Clip]) -> list[Clip]:
+    return [c for c in clips if c.split == "train" and c.status == "ok"]
+
+
 def _choose_dev_speakers(
     training: Sequence[Clip], share: float, seed: int
 ) -> set[str]:
     speakers = sorted({clip.speaker for clip in training})
-    if not share:
-        return set()
     if len(speakers) < 2:
         logger.warning(
             "There is no dev set, because that needs two named speakers: a "

@@ -1,9 +1,10 @@
-"""The challenge's metrics, with bootstrap intervals."""
+"""Rating metrics and error rates, with bootstrap intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from rapidfuzz.distance import Levenshtein
 
 RESAMPLES = 2000
 # With fewer, resampling speakers gives intervals that are far too narrow.
@@ -60,45 +61,104 @@ def metrics_with_intervals(
     speakers: Sequence[str],
     values: Sequence[float],
 ) -> dict:
-    """Return each metric with its 95% percentile bootstrap interval.
+    """Return each of `rating_metrics` with its interval."""
+    counts = confusion_matrices(true, predicted, len(values), range(len(true)))
+    return with_intervals(lambda c: rating_metrics(c, values), counts, speakers)
+
+
+def error_rate(said: Sequence[Sequence], heard: Sequence[Sequence]) -> float:
+    """Return all clips' edits, in percent of all the units that were said.
+
+    Example
+    -------
+    >>> error_rate(["cat", "a"], ["cut", "a"])
+    25.0
+    """
+    edits = map(Levenshtein.distance, said, heard)
+    return 100 * sum(edits) / sum(map(len, said))
+
+
+def error_rates_with_intervals(
+    said: Sequence[Sequence],
+    heard: Mapping[str, Sequence[Sequence]],
+    speakers: Sequence[str],
+) -> dict:
+    """Return `error_rate` with its interval, for each entry of `heard`."""
+    edits = [[*map(Levenshtein.distance, said, h)] for h in heard.values()]
+    counts = np.array([*edits, [*map(len, said)]]).T
+    return with_intervals(
+        lambda c: {
+            n: 100 * c[..., i] / c[..., -1] for i, n in enumerate(heard)
+        },
+        counts,
+        speakers,
+    )
+
+
+def with_intervals(
+    measure: Callable[[np.ndarray], Mapping[str, np.ndarray]],
+    counts: np.ndarray,
+    speakers: Sequence[str],
+) -> dict:
+    """Return figures with their 95% percentile bootstrap intervals.
 
     One speaker's clips are not independent, so whole speakers are resampled
     when all are named and there are enough. Otherwise clips are.
+
+    Arguments
+    ---------
+    measure : callable
+        Gives named figures from summed counts, which may be stacked.
+    counts : numpy.ndarray
+        [clips, ...] whatever adds up over clips.
+    speakers : sequence of str
+        Each clip's speaker, or "".
     """
     names, groups = np.unique(speakers, return_inverse=True)
     by_speaker = all(speakers) and len(names) >= MIN_SPEAKERS
-    counts = confusion_matrices(true, predicted, len(values), groups)
-    whole = counts.sum(0)
-    generator = np.random.default_rng(0)
     if by_speaker:
-        chances = np.full(len(names), 1 / len(names))
-        drawn = generator.multinomial(len(names), chances, RESAMPLES)
-        resamples = np.tensordot(drawn, counts, 1)
+        units = np.zeros((len(names), *counts.shape[1:]))
+        np.add.at(units, groups, counts)
+        copies = np.ones(len(names), int)
     else:
-        drawn = generator.multinomial(
-            len(true), whole.ravel() / len(true), RESAMPLES
-        )
-        resamples = drawn.reshape(RESAMPLES, *whole.shape)
+        units, copies = np.unique(counts, axis=0, return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(
+        copies.sum(), copies / copies.sum(), RESAMPLES
+    )
+    spread = measure(np.tensordot(drawn, units, 1))
 
     report: dict = {
-        "clips": len(true),
+        "clips": len(counts),
         "resampled": "speakers" if by_speaker else "clips",
     }
-    spread = rating_metrics(resamples, values)
-    for name, value in rating_metrics(whole, values).items():
+    for name, value in measure(counts.sum(0)).items():
         low, high = np.percentile(spread[name], [2.5, 97.5]).tolist()
         report[name] = {"value": float(value), "low": low, "high": high}
     return report
 
 
+def figures_of(report: dict) -> dict[str, dict[str, float]]:
+    """Return the figures of what `with_intervals` gave."""
+    return {name: f for name, f in report.items() if isinstance(f, dict)}
+
+
+def format_figure(name: str, figure: Mapping[str, float]) -> str:
+    """Return a figure with its interval.
+
+    Example
+    -------
+    >>> format_figure("UAR", {"value": 40, "low": 35.04, "high": 44})
+    '40.0 (35.0 to 44.0)'
+    """
+    template = "{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+    return template.format(digits=2 if name == "MAE" else 1, **figure)
+
+
 def describe_metrics(report: dict) -> str:
-    """Return what `metrics_with_intervals` gave, as one line."""
+    """Return what `with_intervals` gave, as one line."""
     figures = [
-        "{} {value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})".format(
-            name.replace("_", " "), digits=2 if name == "MAE" else 1, **figure
-        )
-        for name, figure in report.items()
-        if isinstance(figure, dict)
+        f"{name.replace('_', ' ')} {format_figure(name, figure)}"
+        for name, figure in figures_of(report).items()
     ]
     return (
         f"{', '.join(figures)}; {report['clips']} clips, "

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from .errors import InputError
 
@@ -59,11 +61,13 @@ class Vocabulary:
                 f"the prompt has {len(prompt)} characters, "
                 f"and the limit is {MAX_PROMPT_CHARACTERS}"
             )
-        text = unicodedata.normalize("NFC", prompt.translate(_APOSTROPHES))
-        text = re.sub(r"(?<!\w)'|'(?!\w)", " ", text)  # Quotation marks.
+        # Phone sets such as X-SAMPA use punctuation, so try them literally.
+        phones = split_phones(prompt) if self.word_boundary is None else []
+        if phones and all(phone in self.units for phone in phones):
+            return [self.units[phone] for phone in phones]
         words: list[list[int]] = [[]]
         unknown = []
-        for piece in self._pieces.findall(text):
+        for piece in self._pieces.findall(_tidy(prompt)):
             if spelling := self._spell(piece):
                 words[-1] += spelling
             elif piece == "'" or unicodedata.category(piece[0]) == "Cf":
@@ -84,6 +88,34 @@ class Vocabulary:
             raise InputError(f"the prompt {prompt!r} has no letters")
         return tokens[len(boundary) :]
 
+    def decode(self, tokens: Iterable[int]) -> list[str]:
+        """Return the units, with " " between words and no special tokens.
+
+        Example
+        -------
+        >>> Vocabulary({"A": 2}, 0, 1).decode([1, 2, 1, 1, 9, 2, 2, 1])
+        ['A', ' ', 'A', 'A']
+        """
+        names = {token: unit for unit, token in self.units.items()}
+        known = (t for t in tokens if t in names or t == self.word_boundary)
+        units: list[str] = []
+        for in_word, run in groupby(known, names.__contains__):
+            if in_word:
+                units += [" ", *(names[token] for token in run)]
+        return units[1:]
+
+    def translate(self, other: "Vocabulary") -> dict[int, int]:
+        """Return the token in `other` of each token here that has one."""
+        pairs = {self.blank: other.blank}
+        if self.word_boundary is not None and other.word_boundary is not None:
+            pairs[self.word_boundary] = other.word_boundary
+        for unit, token in self.units.items():
+            if unit in other.units:
+                pairs[token] = other.units[unit]
+            elif len(spelling := other._spell(unit)) == 1:
+                pairs[token] = spelling[0]
+        return pairs
+
     @cached_property
     def _pieces(self) -> re.Pattern[str]:
         """Matches the longest unit, since a phone can be several characters."""
@@ -94,12 +126,40 @@ class Vocabulary:
     def _spell(self, piece: str) -> list[int]:
         if piece != "'" and _is_silent(piece):
             return []
-        # "İ".lower() keeps a combining dot that no vocabulary has.
-        for cased in piece, piece.replace("İ", "i").lower(), piece.upper():
+        for cased in piece, _lower(piece), piece.upper():
             for units in [cased], unicodedata.normalize("NFD", cased):
                 if all(unit in self.units for unit in units):
                     return [self.units[unit] for unit in units]
         return []
+
+
+def split_letters(text: str) -> list[str]:
+    """Return a text's words, in the letters that a new model should have.
+
+    Example
+    -------
+    >>> split_letters("“It’s 5 o-clock, Åse!”")
+    ["it's", 'o', 'clock', 'åse']
+    """
+    return "".join(
+        _lower(c) if c == "'" or unicodedata.category(c)[0] in "LM" else " "
+        for c in _tidy(text)
+    ).split()
+
+
+def split_phones(text: str) -> list[str]:
+    """Return phones that are written with spaces, and perhaps |, between."""
+    return unicodedata.normalize("NFC", text).replace("|", " ").split()
+
+
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.translate(_APOSTROPHES))
+    return re.sub(r"(?<!\w)'|'(?!\w)", " ", text)  # Quotation marks.
+
+
+def _lower(text: str) -> str:
+    # "İ".lower() keeps a combining dot that no vocabulary has.
+    return text.replace("İ", "i").lower()
 
 
 def _is_silent(piece: str) -> bool:

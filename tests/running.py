@@ -1,9 +1,13 @@
 """Runs a recipe's train.py as its users do, on a few clips of the sample."""
 
 import csv
+import json
 import logging
+import os
 import runpy
+import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 from tiny import ROOT, SAMPLE, SAMPLE_ROWS
@@ -29,25 +33,23 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
-def command(corpus, **overrides):
-    recipe = ROOT / "recipes" / corpus / "scoring"
-    overrides = {
-        "number_of_epochs": 2,
-        "batch_size": 8,
-        "warmup_steps": 2,
-    } | overrides
-    flags = [f"--{key}={value}" for key, value in overrides.items()]
-    return [
-        str(recipe / "train.py"),
-        str(recipe / "hparams/gop_ctc.yaml"),
-        *flags,
-    ]
+def command(corpus, yaml="gop_ctc", **overrides):
+    [path] = ROOT.glob(f"recipes/{corpus}/*/hparams/{yaml}.yaml")
+    quick = {"number_of_epochs": 2, "batch_size": 8, "warmup_steps": 2}
+    quick = {k: v for k, v in quick.items() if f"\n{k}:" in path.read_text()}
+    flags = [f"--{key}={value}" for key, value in (quick | overrides).items()]
+    return [str(path.parents[1] / "train.py"), str(path), *flags]
 
 
-def train(corpus, **overrides):
+def train(corpus, yaml="gop_ctc", **overrides):
+    run_script(*command(corpus, yaml, **overrides))
+    return overrides["output_folder"]
+
+
+def run_script(script, *arguments):
     """Run in this process, which saves importing everything again."""
-    argv = command(corpus, **overrides)
-    path = [str(ROOT / "recipes" / corpus / "scoring"), *sys.path]
+    argv = [str(script), *map(str, arguments)]
+    path = [str(Path(script).absolute().parent), *sys.path]
     root = logging.getLogger()
     with (
         mock.patch.multiple(
@@ -57,4 +59,23 @@ def train(corpus, **overrides):
         mock.patch("speechbrain.utils.logger.get_environment_description", str),
     ):
         runpy.run_path(argv[0], run_name="__main__")
-    return overrides["output_folder"]
+
+
+def read_json(path):
+    return json.loads(path.read_bytes())
+
+
+def run_on_two_ranks(argv):
+    torchrun = [sys.executable, "-m", "torch.distributed.run"]
+    loopback = [
+        "--nproc_per_node=2",
+        "--rdzv_backend=c10d",
+        "--rdzv_endpoint=127.0.0.1:0",
+        "--local_addr=127.0.0.1",
+    ]
+    subprocess.run(
+        torchrun + loopback + argv,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        check=True,
+        timeout=240,
+    )

@@ -8,7 +8,11 @@ from pathlib import Path
 import torch
 import transformers
 
+from speechbrain_nocasa.alphabet import Alphabet, NewAlphabetBackbone
 from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.lobes.encoder import CTCEncoder
+from speechbrain_nocasa.lobes.recognizer import Recognizer
+from speechbrain_nocasa.model_folder import save_recognizer
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "recipes/Custom/scoring/sample"
@@ -40,6 +44,16 @@ SHAPES = {
             "conv_bias": True,
         },
     },
+}
+DECODER = {
+    "dnn_layers": 2,
+    "dnn_dim": 16,
+    "embedding_dim": 8,
+    "hidden_dim": 16,
+    "attention_dim": 8,
+    "attention_channels": 2,
+    "attention_kernel": 5,
+    "dropout": 0.0,
 }
 
 
@@ -73,6 +87,19 @@ def write_backbone(
             model_type, **sizes | shape_config | config
         )
     ).save_pretrained(folder)
+    return folder
+
+
+def random_recognizer(backbone, transcripts):
+    torch.manual_seed(0)
+    alphabet = Alphabet(transcripts, "letters")
+    encoder = CTCEncoder(NewAlphabetBackbone(backbone, alphabet))
+    torch.nn.init.normal_(encoder.model.lm_head.weight)
+    return Recognizer(encoder, **DECODER).eval()
+
+
+def write_recognizer(folder, backbone, transcripts):
+    save_recognizer(random_recognizer(backbone, transcripts), folder, {})
     return folder
 
 

@@ -19,7 +19,7 @@ encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
     keep_layers: !ref <keep_layers>
     gradient_checkpointing: !ref <gradient_checkpointing>
 
-scorer: !name:speechbrain_nocasa.lobes.scorers.GOPScorer
+scorer: !name:speechbrain_nocasa.brains.new_scorers.gop_scorer
     embedding_dim: !ref <embedding_dim>
     d_model: !ref <d_model>
     heads: !ref <attention_heads>

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import transformers
@@ -12,6 +12,7 @@ from safetensors.torch import load, save_file
 from torch import Tensor
 
 from ..files import replacing
+from ..fingerprints import weights_fingerprint
 from ..lobes.encoder import CTCEncoder
 
 # Left out of the hash, so that a fine-tuned backbone shares its source's cache.
@@ -27,14 +28,6 @@ _ABOVE_THE_FROZEN_PART = {
     "pad_token_id",
     "vocab_size",
 }
-
-
-def weights_fingerprint(weights: Iterable[Tensor]) -> str:
-    """Hash the values of tensors."""
-    digest = hashlib.sha256()
-    for tensor in weights:
-        digest.update(tensor.detach().cpu().contiguous().numpy().data)
-    return digest.hexdigest()[:16]
 
 
 class FrozenCache:

@@ -1,29 +1,55 @@
 """Datasets of checked clips."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 
 import torch
 from speechbrain.dataio.dataset import DynamicItemDataset
 
 from ..corpus import Clip
+from ..errors import InputError
 from ..intake import Intake
+from ..lobes.scorers import Scorer
+
+logger = logging.getLogger(__name__)
 
 
-def make_dataset(clips: Sequence[Clip], intake: Intake) -> DynamicItemDataset:
+def mark_unknown_prompts(
+    splits: Mapping[str, Sequence[Clip]], scorer: Scorer
+) -> dict[str, list[Clip]]:
+    """Mark as unusable, and log, the clips whose prompt the scorer refuses."""
+
+    def marked(clip: Clip) -> Clip:
+        try:
+            scorer.check_prompt(clip.text)
+        except InputError as error:
+            logger.warning(f"{clip.place} is left out: {error}")
+            return replace(clip, status="error")
+        return clip
+
+    return {
+        split: [marked(c) if c.status == "ok" else c for c in clips]
+        for split, clips in splits.items()
+    }
+
+
+def make_dataset(clips: Sequence[Clip], intake: Intake) -> Sized:
     """Return the usable clips, with the keys id, samples, tokens and rank."""
     encode = intake.backbone.vocabulary.encode
     # A dict, as SpeechBrain's file loaders expand $word and {word} in prompts.
-    dataset = DynamicItemDataset(
-        {
-            clip.id: {
-                "audio": clip.audio,
-                "tokens": torch.tensor(encode(clip.text)),
-                "rank": clip.rank,
-            }
-            for clip in clips
-            if clip.status == "ok"
+    examples = {
+        clip.id: {
+            "audio": clip.audio,
+            "tokens": torch.tensor(encode(clip.text)),
+            "rank": clip.rank,
         }
-    )
+        for clip in clips
+        if clip.status == "ok"
+    }
+    if not examples:
+        return []  # SpeechBrain's dataset cannot be empty.
+    dataset = DynamicItemDataset(examples)
     dataset.add_dynamic_item(intake.load, takes="audio", provides="samples")
     dataset.set_output_keys(["id", "samples", "tokens", "rank"])
     return dataset

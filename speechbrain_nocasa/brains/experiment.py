@@ -40,6 +40,7 @@ _FREE_TO_CHANGE = {
     "precision",
     "save_folder",
     "skip_prep",
+    "speaker_model",
     "table",
 }
 _MAY_BE_NULL = {"cache_folder", "keep_layers"}

@@ -100,6 +100,7 @@ class PronunciationScorer:
     ) -> _Admitted | PronunciationResult:
         try:
             tokens = self._intake.backbone.vocabulary.encode(prompt)
+            self._scorer.check_prompt(prompt)
             samples = self._intake.load(recording)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))

@@ -1,4 +1,4 @@
-"""Starts the CTC head of an encoder that has lost its top layers."""
+"""Starts the CTC head of an encoder with fewer layers or a new alphabet."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -25,9 +25,14 @@ def imitate_full_model(encoder: CTCEncoder, clips: Iterable[Tensor]) -> None:
 
     This needs no labels, and passes on what the backbone knows of letters that
     the training prompts barely have. It reads only as many clips as it needs.
+    Outputs that the backbone lacks start unlikely. If it has no head, the new
+    one stays at zero.
     """
+    if (untouched := encoder.backbone.untouched) is None:
+        return
     head = encoder.model.lm_head
-    teacher = CTCEncoder(encoder.backbone, freeze=True).to(head.weight.device)
+    teacher = CTCEncoder(untouched, freeze=True).to(head.weight.device)
+    shared = encoder.backbone.vocabulary.translate(untouched.vocabulary)
     was_training = encoder.training
     encoder.eval()
     inputs: list[Tensor] = []
@@ -38,7 +43,9 @@ def imitate_full_model(encoder: CTCEncoder, clips: Iterable[Tensor]) -> None:
         ours, theirs = (e(e.frozen_part(batch)) for e in (encoder, teacher))
         valid = valid_mask(ours.lengths, ours.states.shape[1])
         inputs.append(F.pad(ours.states[valid], (0, 1), value=1.0))
-        targets.append(theirs.log_probs[valid].clamp(min=_LOWEST_TARGET))
+        target = torch.full_like(ours.log_probs[valid], _LOWEST_TARGET)
+        target[:, [*shared]] = theirs.log_probs[valid][:, [*shared.values()]]
+        targets.append(target.clamp(min=_LOWEST_TARGET))
     encoder.train(was_training)
 
     x, y = torch.cat(inputs).cpu().double(), torch.cat(targets).cpu().double()

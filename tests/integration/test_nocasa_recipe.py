@@ -1,12 +1,10 @@
 """The NOCASA recipe on made-up files of the challenge's shape."""
 
-import json
-
 import numpy as np
 import pytest
 import soundfile
 import torch
-from running import ROWS, read_rows, train, write_rows
+from running import ROWS, read_json, read_rows, train, write_rows
 from safetensors.torch import load_file
 from sklearn.metrics import balanced_accuracy_score
 
@@ -47,10 +45,6 @@ def run(tmp_path, corpus, backbones):
         )
 
     return run
-
-
-def read_json(path):
-    return json.loads(path.read_text())
 
 
 def test_a_run_writes_submission_metrics_and_plots(run, corpus):

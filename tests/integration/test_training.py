@@ -1,13 +1,10 @@
 """What the Brain promises: schedules, selection, resuming and torchrun."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 import torch
-from running import ROWS, command, read_rows, train, write_rows
+from running import ROWS, command, read_rows, run_on_two_ranks, train, write_rows
 from safetensors.torch import load_file
 from tiny import write_backbone
 from torch.optim.optimizer import register_optimizer_step_pre_hook
@@ -60,7 +57,7 @@ def test_the_exported_epoch_is_the_best_by_dev_uar(settings, monkeypatch):
     measure, end_epoch = scoring.rating_metrics, ScoringBrain._end_epoch
 
     def remember(brain, stats):
-        snapshots.append(brain.scorer.classifier.weight.detach().cpu().clone())
+        snapshots.append(brain.network.classifier.weight.detach().cpu().clone())
         end_epoch(brain, stats)
 
     monkeypatch.setattr(ScoringBrain, "_end_epoch", remember)
@@ -171,23 +168,7 @@ def test_two_cpu_ranks_train_as_one_with_twice_the_batch(settings, tmp_path):
         **settings | {"output_folder": tmp_path / "one"},
         batch_size=30,
     )
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node=2",
-    ]
-    loopback = [
-        "--rdzv_backend=c10d",
-        "--rdzv_endpoint=127.0.0.1:0",
-        "--local_addr=127.0.0.1",
-    ]
-    subprocess.run(
-        torchrun + loopback + command("Custom", **settings, batch_size=15),
-        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
-        check=True,
-        timeout=240,
-    )
+    run_on_two_ranks(command("Custom", **settings, batch_size=15))
     two = settings["output_folder"]
     assert len((two / "train_log.txt").read_text().splitlines()) == 2
     losses = [[epoch["loss"] for epoch in history(run)] for run in (one, two)]

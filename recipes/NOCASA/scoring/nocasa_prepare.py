@@ -2,14 +2,15 @@
 
 import csv
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from speechbrain_nocasa.corpus import Clip, write_manifest
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.files import replacing
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.scale import Level, Scale
+from speechbrain_nocasa.runs.outcome import Outcome
+from speechbrain_nocasa.scale import Scale
+from speechbrain_nocasa.speakers import PseudoSpeakers
 from speechbrain_nocasa.tables import read_table, refuse
 from speechbrain_nocasa.text import Vocabulary
 
@@ -25,17 +26,19 @@ def prepare_nocasa(
     restore_letters: bool,
     dev_share: float,
     seed: int,
+    find_speakers: PseudoSpeakers,
 ) -> None:
     """Check the corpus and write its manifest.
 
     Arguments
     ---------
     data_folder : pathlib.Path
-        Has train.csv, test.csv, train/ and test/. If it has speakers.csv, dev
-        speakers are set aside. If it has test_labels.csv, test is evaluated.
+        Has train.csv, test.csv, train/ and test/. Speakers come from
+        speakers.csv, or else from `find_speakers`. If it has test_labels.csv,
+        test is evaluated.
     restore_letters : bool
         Whether oe, ae and aa become ø, æ and å, if the model has those.
-    save_folder, intake, scale, dev_share, seed
+    save_folder, intake, scale, dev_share, seed, find_speakers
         As for `write_manifest`.
     """
     if not (data_folder / "train.csv").is_file():
@@ -69,7 +72,9 @@ def prepare_nocasa(
                     split=split,
                 )
             )
-    write_manifest(clips, save_folder, intake, scale, dev_share, seed)
+    write_manifest(
+        clips, save_folder, intake, scale, dev_share, seed, find_speakers
+    )
 
 
 def restore_spelling(word: str, vocabulary: Vocabulary) -> str:
@@ -80,10 +85,11 @@ def restore_spelling(word: str, vocabulary: Vocabulary) -> str:
     return word
 
 
-def write_submission(path: Path, levels: Mapping[str, Level]) -> None:
+def write_submission(folder: Path, outcome: Outcome) -> None:
     """Write the file that the challenge's server takes."""
+    levels = outcome.levels_for_all()
     with (
-        replacing(path) as draft,
+        replacing(folder / "submission.csv") as draft,
         draft.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file, lineterminator="\n")

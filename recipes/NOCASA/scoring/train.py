@@ -2,6 +2,8 @@
 """Train a pronunciation scorer on NOCASA 2025, and write a submission.
 
 python train.py hparams/gop_ctc.yaml --data_folder /path/to/TeflonNorL2
+
+hparams/prefix.yaml and hparams/e2e_r.yaml train the paper's other two models.
 """
 
 import sys
@@ -12,11 +14,12 @@ from nocasa_prepare import prepare_nocasa, write_submission
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
 from speechbrain_nocasa.backbone import Backbone
+from speechbrain_nocasa.brains.data import mark_unknown_prompts
 from speechbrain_nocasa.brains.experiment import experiment
-from speechbrain_nocasa.brains.results import levels_for_all, write_results
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.model_folder import Model, save_model
+from speechbrain_nocasa.runs.outcome import Outcome
 from speechbrain_nocasa.scale import Scale
 
 
@@ -29,35 +32,34 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     )
     scale = Scale(hparams["scale"])
 
+    train_on_all = hparams["train_on_all"]
     if not hparams["skip_prep"]:
         run_on_main(
             prepare_nocasa,
             args=[Path(hparams["data_folder"]), save_folder, intake, scale],
             kwargs={
                 "restore_letters": hparams["restore_letters"],
-                "dev_share": hparams["dev_share"],
+                "dev_share": 0 if train_on_all else hparams["dev_share"],
+                "find_speakers": hparams["pseudo_speakers"],
                 "seed": hparams["seed"],
             },
         )
-    splits = read_manifest(save_folder, hparams["train_on_all"])
+    splits = read_manifest(save_folder, train_on_all)
 
     sb.utils.seed_everything(hparams["seed"])
     encoder = hparams["model"]["encoder"](backbone, masking=hparams["masking"])
-    model = Model(
-        hparams["model"]["scorer"](encoder, len(scale)), intake, scale
-    )
+    prompts = [clip.text for clip in splits["train"] if clip.status == "ok"]
+    scorer = hparams["model"]["scorer"](encoder, len(scale), prompts)
+    splits = mark_unknown_prompts(splits, scorer)
+    model = Model(scorer, intake, scale)
     brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
-    brain.train_scorer(
-        splits["train"], splits["dev"], hparams["number_of_epochs"]
-    )
+    brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
     predictions = brain.predict(splits["dev"] + splits["test"])
 
     if if_main_process():
-        metrics = write_results(
-            splits, predictions, scale, output_folder, save_folder
-        )
-        levels = levels_for_all(splits, predictions, scale)
-        write_submission(output_folder / "submission.csv", levels)
+        outcome = Outcome(splits, predictions, scale)
+        metrics = outcome.write(output_folder)
+        write_submission(output_folder, outcome)
         save_model(model, output_folder / "model", metrics)
 
 

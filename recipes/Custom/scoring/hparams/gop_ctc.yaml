@@ -78,8 +78,15 @@ masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
     feature_width: !ref <feature_mask_width>
 
 opt_class: !name:torch.optim.Adam
-    lr: !ref <lr>
     fused: True
+
+schedules:
+    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr> * <backbone_lr_factor>
+        warmup_steps: !ref <warmup_steps>
 
 model: !include:../../../../hparams/models/gop_ctc.yaml
     freeze_backbone: !ref <freeze_backbone>
@@ -99,8 +106,7 @@ brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
     augment: !ref <speed_perturb>
     mismatch_prob: !ref <mismatch_prob>
     opt_class: !ref <opt_class>
-    backbone_lr_factor: !ref <backbone_lr_factor>
-    warmup_steps: !ref <warmup_steps>
+    schedules: !ref <schedules>
     batch_size: !ref <batch_size>
     eval_batch_size: !ref <eval_batch_size>
     num_workers: !ref <num_workers>

@@ -13,10 +13,17 @@ data_folder: TeflonNorL2
 skip_prep: False
 scale: [1, 2, 3, 4, 5]
 restore_letters: True  # oe, ae and aa become the Norwegian letters
-dev_share: 0.2  # of the speakers in speakers.csv
+dev_share: 0.2  # of the training speakers
 train_on_all: False  # the paper's final run: dev is trained on too
 trim_silence: False
 speech_threshold: 0.5
+
+# Pseudo-speakers, if there is no speakers.csv. The paper's model is the file
+# voxblink2_samresnet34_ft.onnx, from Wespeaker.
+speaker_model: speechbrain/spkrec-ecapa-voxceleb
+min_speakers: 40
+max_speakers: 45
+speaker_pruning: 0.01
 
 # ################################### Model ##################################
 backbone: NbAiLab/nb-wav2vec2-1b-bokmaal
@@ -61,6 +68,15 @@ mismatch_prob: 0.0
 
 # ################################## Wiring ##################################
 
+pseudo_speakers: !new:speechbrain_nocasa.speakers.PseudoSpeakers
+    embedder: !name:speechbrain_nocasa.speakers.embedding.load_embedder
+        source: !ref <speaker_model>
+    fewest: !ref <min_speakers>
+    most: !ref <max_speakers>
+    pruning: !ref <speaker_pruning>
+    seed: !ref <seed>
+    cache_folder: !ref <cache_folder>
+
 loss: !name:speechbrain_nocasa.losses.ScoringLoss
     ordinal: !ref <ordinal_loss>
     alpha: !ref <ordinal_alpha>
@@ -77,8 +93,15 @@ masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
     feature_width: !ref <feature_mask_width>
 
 opt_class: !name:torch.optim.Adam
-    lr: !ref <lr>
     fused: True
+
+schedules:
+    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr> * <backbone_lr_factor>
+        warmup_steps: !ref <warmup_steps>
 
 model: !include:../../../../hparams/models/gop_ctc.yaml
     freeze_backbone: !ref <freeze_backbone>
@@ -98,8 +121,7 @@ brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
     augment: !ref <speed_perturb>
     mismatch_prob: !ref <mismatch_prob>
     opt_class: !ref <opt_class>
-    backbone_lr_factor: !ref <backbone_lr_factor>
-    warmup_steps: !ref <warmup_steps>
+    schedules: !ref <schedules>
     batch_size: !ref <batch_size>
     eval_batch_size: !ref <eval_batch_size>
     num_workers: !ref <num_workers>

@@ -1,16 +1,16 @@
-"""Networks that rate a clip against its prompt."""
+"""GOP-CTC-AF-E2E, the scorer over alignment-free GOP features."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..errors import InputError
-from .encoder import CTCEncoder, Encoded
-from .gop import GOPFeatures
-from .padding import lengths_of, valid_mask
+from ...errors import InputError
+from ..encoder import CTCEncoder, Encoded
+from ..gop import GOPFeatures
+from ..padding import lengths_of, valid_mask
+from .base import Scored, Scorer, max_pool
 
 # The states have far more ways to overfit than the GOP features have, so they
 # start silent, learn more slowly and are dropped more often.
@@ -20,22 +20,7 @@ _STATE_DROPOUT = 0.4
 _USUAL_LOG_PACE = 1.8
 
 
-class Scored(NamedTuple):
-    """What a scorer says of a batch.
-
-    Attributes
-    ----------
-    logits : torch.Tensor
-        [B, classes].
-    prompt_loss : torch.Tensor
-        [B] the prompt's CTC loss per token, or 0 if it does not fit the clip.
-    """
-
-    logits: Tensor
-    prompt_loss: Tensor
-
-
-class GOPScorer(nn.Module):
+class GOPScorer(Scorer):
     """GOP-CTC-AF-E2E: GOP and letter embeddings, Transformer, max, classifier.
 
     Arguments
@@ -57,6 +42,8 @@ class GOPScorer(nn.Module):
         and its pace, which carry the accent and hesitation that GOP misses.
     """
 
+    kind = "gop_ctc"
+
     def __init__(
         self,
         encoder: CTCEncoder,
@@ -69,24 +56,22 @@ class GOPScorer(nn.Module):
         dropout: float = 0.1,
         pool_states: bool = False,
     ) -> None:
-        super().__init__()
         if heads < 1 or d_model % heads:
             raise InputError(
                 f"{heads} heads do not divide a width of {d_model}"
             )
-        # What a model folder needs to build this network again.
-        self.options = {
-            "embedding_dim": embedding_dim,
-            "d_model": d_model,
-            "heads": heads,
-            "d_ffn": d_ffn,
-            "layers": layers,
-            "dropout": dropout,
-            "pool_states": pool_states,
-        }
+        super().__init__(
+            encoder,
+            embedding_dim=embedding_dim,
+            d_model=d_model,
+            heads=heads,
+            d_ffn=d_ffn,
+            layers=layers,
+            dropout=dropout,
+            pool_states=pool_states,
+        )
         vocabulary = encoder.backbone.vocabulary
         alternatives = vocabulary.alternatives
-        self.encoder = encoder
         self.gop = GOPFeatures(vocabulary.blank, alternatives, squash=False)
         self.embedding = (
             nn.Embedding(max(alternatives) + 1, embedding_dim)
@@ -132,8 +117,7 @@ class GOPScorer(nn.Module):
         padding = ~valid_mask(lengths, tokens.shape[1])
         for layer in self.transformer:
             letters = layer(letters, src_key_padding_mask=padding)
-        pooled = letters.masked_fill(padding[..., None], -torch.inf).amax(1)
-        return Scored(self.classifier(pooled), prompt_loss)
+        return Scored(self.classifier(max_pool(letters, lengths)), prompt_loss)
 
 
 class _ClipSummary(nn.Module):

@@ -38,15 +38,17 @@ def plot_confusion(
 def plot_learning_curves(history: Sequence[dict], path: Path) -> None:
     """Draw the loss by epoch, and the dev metrics if there are any."""
     panels = {"Loss": {"train": "train_loss"}}
-    if "UAR" in history[0]:
-        panels["Loss"]["dev"] = "loss"
-        panels["Dev (%)"] = {"UAR": "UAR", "accuracy": "accuracy"}
-        panels["Dev MAE"] = {"MAE": "MAE"}
+    for key in history[0]:
+        if key == "loss":
+            panels["Loss"]["dev"] = key
+        elif key not in ("epoch", "train_loss"):
+            panel = "Dev MAE" if key == "MAE" else "Dev (%)"
+            panels.setdefault(panel, {})[key.replace("_", " ")] = key
     figure = Figure((3.6 * len(panels), 3), layout="constrained")
     epochs = [entry["epoch"] for entry in history]
     for index, (title, lines) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(1, len(panels), index)
-        for (label, key), marker in zip(lines.items(), "os", strict=False):
+        for (label, key), marker in zip(lines.items(), "os^v", strict=False):
             values = [entry[key] for entry in history]
             axes.plot(epochs, values, marker=marker, markersize=4, label=label)
         axes.set(title=title, xlabel="Epoch")

@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Interpolate finished runs, with weights searched on dev.
+
+python ensemble.py results/gop_ctc/1234 results/prefix/1234 --out results/both
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from nocasa_prepare import write_submission
+
+from speechbrain_nocasa.errors import InputError, exit_on_input_error
+from speechbrain_nocasa.files import write_json
+from speechbrain_nocasa.runs import ensemble
+from speechbrain_nocasa.runs.outcome import Outcome
+from speechbrain_nocasa.runs.table import run_names
+
+
+def read_runs(folders: list[Path], split: str) -> list[Outcome]:
+    if len({folder.resolve() for folder in folders}) < len(folders):
+        raise InputError("a run is given twice")
+    runs = [Outcome.read(folder) for folder in folders]
+    ensemble.check_comparable(dict(zip(folders, runs, strict=True)), split)
+    return runs
+
+
+def main(args: argparse.Namespace) -> None:
+    finals = args.final or args.runs
+    if len(finals) != len(args.runs):
+        raise InputError("--final needs one folder for each run")
+    if (args.out / "hyperparams.yaml").exists() or any(
+        args.out.resolve() == run.resolve() for run in args.runs + finals
+    ):
+        raise InputError(f"{args.out} holds a run: give a new folder as --out")
+    on_dev, on_test = read_runs(args.runs, "dev"), read_runs(finals, "test")
+    if args.weights:
+        weights = np.array(args.weights)
+        if len(weights) != len(on_dev) or not (
+            weights.min() >= 0 and 0 < weights.sum() < np.inf
+        ):
+            raise InputError("--weights needs 0 or more for each run")
+        weights /= weights.sum()
+    else:
+        weights = ensemble.search_weights(on_dev)
+
+    mixed = ensemble.interpolate(on_dev, on_test, weights)
+    mixed.write(args.out)
+    write_submission(args.out, mixed)
+    names = run_names(args.runs)
+    shares = dict(zip(names, weights.tolist(), strict=True))
+    write_json(args.out / "weights.json", shares)
+    print(ensemble.gain_table(shares, {"dev": on_dev, "test": on_test}, mixed))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", type=Path, nargs="+", help="output folders")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument(
+        "--final",
+        type=Path,
+        nargs="+",
+        help="for each run, the one to take test predictions from, such as "
+        "its rerun with --train_on_all True",
+    )
+    parser.add_argument(
+        "--weights", type=float, nargs="+", help="use these, with no search"
+    )
+    with exit_on_input_error():
+        main(parser.parse_args())

@@ -1,0 +1,127 @@
+# ############################################################################
+# E2E-R, the Siamese scorer, on NOCASA 2025, with the paper's settings.
+# docs/training.md explains each key.
+# ############################################################################
+
+seed: 1234
+output_folder: !ref results/e2e_r/<seed>
+save_folder: !ref <output_folder>/save
+cache_folder: !ref <output_folder>/cache  # null caches nothing
+
+# ################################### Data ###################################
+data_folder: TeflonNorL2
+skip_prep: False
+scale: [1, 2, 3, 4, 5]
+restore_letters: True  # oe, ae and aa become the Norwegian letters
+dev_share: 0.2  # of the training speakers
+train_on_all: False  # the paper's final run: dev is trained on too
+trim_silence: False
+speech_threshold: 0.5
+
+# Pseudo-speakers, if there is no speakers.csv. The paper's model is the file
+# voxblink2_samresnet34_ft.onnx, from Wespeaker.
+speaker_model: speechbrain/spkrec-ecapa-voxceleb
+min_speakers: 40
+max_speakers: 45
+speaker_pruning: 0.01
+
+# ################################### Model ##################################
+# The model folder of a recogniser
+backbone: ../../NBTale/ASR/results/ctc_attention/1234/model
+frozen_layers: 0
+gradient_checkpointing: False
+tower_dim: 1024
+comparison_dim: 512
+
+# ################################# Training #################################
+number_of_epochs: 15
+batch_size: 16
+grad_accumulation_factor: 1
+eval_batch_size: 16
+num_workers: 0
+lr: 0.0002
+decoder_lr: 0.0002
+backbone_lr: 0.000003
+annealing_factor: 0.8
+backbone_annealing_factor: 0.9
+improvement_threshold: 0.0025  # of dev MAE
+ordinal_loss: True
+ordinal_alpha: 0.5
+class_weights: False
+precision: fp32  # or bf16, or on a GPU fp16
+skip_nonfinite_grads: True
+ckpt_interval_minutes: 15
+
+# ################### Augmentation: none, as in the paper ####################
+speeds: [100]
+time_mask_prob: 0.0  # the chance that a block starts at a frame
+time_mask_width: 10
+feature_mask_prob: 0.0
+feature_mask_width: 64
+
+# ######################### Beyond the paper: all off ########################
+mismatch_prob: 0.0
+
+# ################################## Wiring ##################################
+
+pseudo_speakers: !new:speechbrain_nocasa.speakers.PseudoSpeakers
+    embedder: !name:speechbrain_nocasa.speakers.embedding.load_embedder
+        source: !ref <speaker_model>
+    fewest: !ref <min_speakers>
+    most: !ref <max_speakers>
+    pruning: !ref <speaker_pruning>
+    seed: !ref <seed>
+    cache_folder: !ref <cache_folder>
+
+loss: !name:speechbrain_nocasa.losses.ScoringLoss
+    ordinal: !ref <ordinal_loss>
+    alpha: !ref <ordinal_alpha>
+    weighted: !ref <class_weights>
+
+speed_perturb: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+    speeds: !ref <speeds>
+
+masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+    time_start_prob: !ref <time_mask_prob>
+    time_width: !ref <time_mask_width>
+    feature_start_prob: !ref <feature_mask_prob>
+    feature_width: !ref <feature_mask_width>
+
+opt_class: !name:torch.optim.Adam
+    fused: True
+
+schedules:
+    head: !new:speechbrain_nocasa.brains.schedules.NewBob
+        initial_value: !ref <lr>
+        annealing_factor: !ref <annealing_factor>
+        improvement_threshold: !ref <improvement_threshold>
+    decoder: !new:speechbrain_nocasa.brains.schedules.NewBob
+        initial_value: !ref <decoder_lr>
+        annealing_factor: !ref <annealing_factor>
+        improvement_threshold: !ref <improvement_threshold>
+    backbone: !new:speechbrain_nocasa.brains.schedules.NewBob
+        initial_value: !ref <backbone_lr>
+        annealing_factor: !ref <backbone_annealing_factor>
+        improvement_threshold: !ref <improvement_threshold>
+
+model:
+    encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
+        frozen_layers: !ref <frozen_layers>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    scorer: !name:speechbrain_nocasa.brains.new_scorers.siamese_scorer
+        tower_dim: !ref <tower_dim>
+        comparison_dim: !ref <comparison_dim>
+
+brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
+    loss_class: !ref <loss>
+    augment: !ref <speed_perturb>
+    mismatch_prob: !ref <mismatch_prob>
+    opt_class: !ref <opt_class>
+    schedules: !ref <schedules>
+    batch_size: !ref <batch_size>
+    eval_batch_size: !ref <eval_batch_size>
+    num_workers: !ref <num_workers>
+    output_folder: !ref <output_folder>
+    save_folder: !ref <save_folder>
+    cache_folder: !ref <cache_folder>
+    seed: !ref <seed>

@@ -1,0 +1,119 @@
+# ############################################################################
+# The prefix-tuned classifier on NOCASA 2025, with the paper's settings.
+# docs/training.md explains each key.
+# ############################################################################
+
+seed: 1234
+output_folder: !ref results/prefix/<seed>
+save_folder: !ref <output_folder>/save
+cache_folder: !ref <output_folder>/cache  # null caches nothing
+
+# ################################### Data ###################################
+data_folder: TeflonNorL2
+skip_prep: False
+scale: [1, 2, 3, 4, 5]
+restore_letters: True  # oe, ae and aa become the Norwegian letters
+dev_share: 0.2  # of the training speakers
+train_on_all: False  # the paper's final run: dev is trained on too
+trim_silence: False
+speech_threshold: 0.5
+
+# Pseudo-speakers, if there is no speakers.csv. The paper's model is the file
+# voxblink2_samresnet34_ft.onnx, from Wespeaker.
+speaker_model: speechbrain/spkrec-ecapa-voxceleb
+min_speakers: 40
+max_speakers: 45
+speaker_pruning: 0.01
+
+# ################################### Model ##################################
+backbone: NbAiLab/nb-wav2vec2-1b-bokmaal
+frozen_layers: 0
+gradient_checkpointing: False
+prefix_length: 2  # in each layer that is not frozen
+pooling_attention_dim: 128
+
+# ################################# Training #################################
+number_of_epochs: 10
+batch_size: 16
+grad_accumulation_factor: 4  # 64 clips an update, in one process
+eval_batch_size: 16
+num_workers: 0
+lr: 0.001
+backbone_lr_factor: 0.01
+warmup_steps: 100
+ordinal_loss: True
+ordinal_alpha: 0.5
+class_weights: True
+precision: fp32  # or bf16, or on a GPU fp16
+skip_nonfinite_grads: True
+ckpt_interval_minutes: 15
+
+# ############################### Augmentation ###############################
+speeds: [90, 100, 110]
+time_mask_prob: 0.065  # the chance that a block starts at a frame
+time_mask_width: 10
+feature_mask_prob: 0.004
+feature_mask_width: 64
+
+# ######################### Beyond the paper: all off ########################
+keep_layers: null
+mismatch_prob: 0.0
+
+# ################################## Wiring ##################################
+
+pseudo_speakers: !new:speechbrain_nocasa.speakers.PseudoSpeakers
+    embedder: !name:speechbrain_nocasa.speakers.embedding.load_embedder
+        source: !ref <speaker_model>
+    fewest: !ref <min_speakers>
+    most: !ref <max_speakers>
+    pruning: !ref <speaker_pruning>
+    seed: !ref <seed>
+    cache_folder: !ref <cache_folder>
+
+loss: !name:speechbrain_nocasa.losses.ScoringLoss
+    ordinal: !ref <ordinal_loss>
+    alpha: !ref <ordinal_alpha>
+    weighted: !ref <class_weights>
+
+speed_perturb: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+    speeds: !ref <speeds>
+
+masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+    time_start_prob: !ref <time_mask_prob>
+    time_width: !ref <time_mask_width>
+    feature_start_prob: !ref <feature_mask_prob>
+    feature_width: !ref <feature_mask_width>
+
+opt_class: !name:torch.optim.Adam
+    fused: True
+
+schedules:
+    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr> * <backbone_lr_factor>
+        warmup_steps: !ref <warmup_steps>
+
+model:
+    encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
+        frozen_layers: !ref <frozen_layers>
+        keep_layers: !ref <keep_layers>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    scorer: !name:speechbrain_nocasa.brains.new_scorers.prefix_scorer
+        prefix_length: !ref <prefix_length>
+        attention_dim: !ref <pooling_attention_dim>
+
+brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
+    loss_class: !ref <loss>
+    augment: !ref <speed_perturb>
+    mismatch_prob: !ref <mismatch_prob>
+    opt_class: !ref <opt_class>
+    schedules: !ref <schedules>
+    batch_size: !ref <batch_size>
+    eval_batch_size: !ref <eval_batch_size>
+    num_workers: !ref <num_workers>
+    output_folder: !ref <output_folder>
+    save_folder: !ref <save_folder>
+    cache_folder: !ref <cache_folder>
+    seed: !ref <seed>

@@ -1,0 +1,50 @@
+"""What all scorers have in common."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..network import CTCNetwork
+from ..padding import valid_mask
+
+
+class Scored(NamedTuple):
+    """What a scorer says of a batch.
+
+    Attributes
+    ----------
+    logits : torch.Tensor
+        [B, classes].
+    prompt_loss : torch.Tensor
+        [B] the prompt's CTC loss per token, or 0 if it does not fit the clip.
+    """
+
+    logits: Tensor
+    prompt_loss: Tensor
+
+
+class Scorer(CTCNetwork):
+    """Built as `Scorer(encoder, classes, **options)`."""
+
+    def forward(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
+    ) -> Scored:
+        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
+        raise NotImplementedError
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if this scorer cannot rate the prompt."""
+
+
+def max_pool(letters: Tensor, lengths: Tensor) -> Tensor:
+    """Return the maximum of [B, S, D] over each row's real letters.
+
+    Example
+    -------
+    >>> max_pool(torch.tensor([[[1.0], [5.0]]]), torch.tensor([1]))
+    tensor([[1.]])
+    """
+    padding = ~valid_mask(lengths, letters.shape[1])
+    return letters.masked_fill(padding[..., None], -torch.inf).amax(1)

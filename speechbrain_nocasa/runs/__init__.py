@@ -1,0 +1,1 @@
+"""What finished runs predict, and what is made of several."""
