@@ -7,8 +7,12 @@ import torch
 from running import ROWS, read_json, read_rows, train, write_rows
 from safetensors.torch import load_file
 from sklearn.metrics import balanced_accuracy_score
+from speaker_models import write_wespeaker_model
+from tiny import write_recognizer
 
+from speechbrain_nocasa import PronunciationScorer
 from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.brains.scoring import ScoringBrain
 
 WORDS = ["bjoern", "takk", "baat", "klaer", "høne", "å"]
 
@@ -35,13 +39,14 @@ def corpus(tmp_path):
 
 @pytest.fixture
 def run(tmp_path, corpus, backbones):
-    def run(name="out", shape="norwegian", **overrides):
+    def run(name="out", shape="norwegian", yaml="gop_ctc", **overrides):
         return train(
             "NOCASA",
+            yaml,
             data_folder=corpus,
-            backbone=backbones[shape],
             output_folder=tmp_path / name,
-            **{"grad_accumulation_factor": 2} | overrides,
+            **{"grad_accumulation_factor": 2, "backbone": backbones[shape]}
+            | overrides,
         )
 
     return run
@@ -85,13 +90,17 @@ def test_a_run_writes_submission_metrics_and_plots(run, corpus):
 
 
 def test_the_challenges_own_files_suffice_and_every_row_gets_a_score(
-    run, corpus
+    run, corpus, tmp_path
 ):
     (corpus / "speakers.csv").unlink()
     (corpus / "test_labels.csv").unlink()
     (corpus / "test/0041.wav").write_bytes(b"damaged")
     soundfile.write(corpus / "test/0042.wav", np.zeros(48000), 16000)
-    output = run()
+    output = run(
+        speaker_model=write_wespeaker_model(tmp_path / "speakers.onnx"),
+        min_speakers=5,
+        max_speakers=5,
+    )
     submitted = [
         row["predicted"] for row in read_rows(output / "submission.csv")
     ]
@@ -102,7 +111,62 @@ def test_the_challenges_own_files_suffice_and_every_row_gets_a_score(
         ("error", ""),
         ("no_speech", ""),
     ]
-    assert read_json(output / "metrics.json") == {}
+    assert list(read_json(output / "metrics.json")) == ["dev"]
+    clips = read_json(output / "save/manifest.json")
+    pairs = {(c["speaker"], c["split"]) for c in clips if c["split"] != "test"}
+    assert len(dict(pairs)) == 5
+    assert sorted(split for _, split in pairs) == ["dev"] + ["train"] * 4
+
+
+def test_without_speakers_there_is_no_silent_split(run, corpus, tmp_path):
+    (corpus / "speakers.csv").unlink()
+    missing = {"speaker_model": tmp_path / "missing.onnx"}
+    with pytest.raises(SystemExit, match="40 to 45 speakers in 40 recordings"):
+        run(**missing)
+    with pytest.raises(SystemExit, match="cannot load the speaker model"):
+        run(**missing, min_speakers=3, max_speakers=5)
+    final = run(**missing, train_on_all=True, number_of_epochs=1)
+    assert list(read_json(final / "metrics.json")) == ["test"]
+
+
+def test_the_prefix_model_leaves_out_a_test_word_it_never_saw(
+    run, corpus, capsys
+):
+    rows = read_rows(corpus / "test.csv")
+    rows[0]["Word"] = "ukjent"
+    write_rows(corpus / "test.csv", rows)
+    output = run(yaml="prefix", frozen_layers=1)
+    assert "does not know 'ukjent'" in capsys.readouterr().out
+    assert read_json(output / "metrics.json")["test"]["unusable_clips"] == 1
+    assert len(read_rows(output / "submission.csv")) == 10
+    unknown, row, *_ = read_rows(output / "predictions_test.csv")
+    assert (unknown["status"], unknown["predicted"]) == ("error", "")
+    scorer = PronunciationScorer.from_pretrained(output / "model")
+    result = scorer.score(corpus / "test" / row["id"], row["text"])
+    assert result.probabilities == pytest.approx(
+        {level: float(row[f"p_{level}"]) for level in "12345"}, abs=1e-5
+    )
+
+
+def test_e2e_r_anneals_three_rates_by_mae_and_keeps_the_best_uar(
+    run, backbones, tmp_path, monkeypatch, capsys
+):
+    stats, rates = iter([(30, 0.9), (50, 1.0), (40, 0.5)]), []
+
+    def dev_stats(brain):
+        optimizers = brain.optimizers_dict.items()
+        rates.append({n: o.param_groups[0]["lr"] for n, o in optimizers})
+        return dict(zip(("UAR", "MAE"), next(stats), strict=True))
+
+    monkeypatch.setattr(ScoringBrain, "dev_stats", dev_stats)
+    letters = ["bjørn takk båt klær høne"]
+    asr = write_recognizer(tmp_path / "asr", backbones["norwegian"], letters)
+    run(yaml="e2e_r", backbone=asr, number_of_epochs=3, decoder_lr=0.001)
+    assert rates[1] == {"head": 2e-4, "decoder": 1e-3, "backbone": 3e-6}
+    assert rates[2] == pytest.approx(
+        {"head": 1.6e-4, "decoder": 8e-4, "backbone": 2.7e-6}
+    )
+    assert "Keeping epoch 2" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

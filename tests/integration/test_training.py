@@ -4,7 +4,14 @@ import json
 
 import pytest
 import torch
-from running import ROWS, command, read_rows, run_on_two_ranks, train, write_rows
+from running import (
+    ROWS,
+    command,
+    read_rows,
+    run_on_two_ranks,
+    train,
+    write_rows,
+)
 from safetensors.torch import load_file
 from tiny import write_backbone
 from torch.optim.optimizer import register_optimizer_step_pre_hook
