@@ -83,7 +83,9 @@ class PseudoSpeakers:
         depends_on = [
             embedder.fingerprint,
             *map(file_fingerprint, recordings),
-            *map(inspect.getsource, (activity, _embed, type(embedder))),
+            inspect.getsource(activity),
+            inspect.getsource(_embed),
+            inspect.getsource(type(embedder)),
         ]
         name = hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]
         path = Path(self.cache_folder, f"speakers-{name}.safetensors")
