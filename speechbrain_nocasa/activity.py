@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.ndimage import uniform_filter1d
 
 from .audio import SAMPLE_RATE
 
@@ -13,6 +14,9 @@ _WINDOW = SAMPLE_RATE // 50
 _MARGIN = SAMPLE_RATE // 4
 _ABOVE_NOISE_DB = 10
 _BELOW_PEAK_DB = 25
+_HOP = SAMPLE_RATE // 100
+_SPEECH_RANGE_DB = 30
+_SHORTEST_SPAN_HOPS = 5
 _VAD_FRAME = 512
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
@@ -60,6 +64,30 @@ def trim_to_speech(samples: np.ndarray) -> np.ndarray:
         return samples
     start = max(heard[0] * _VAD_FRAME - _VAD_DELAY, 0)
     return samples[start : (heard[-1] + 1) * _VAD_FRAME]
+
+
+def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
+    """Return the start and end of each stretch of speech, in seconds.
+
+    Silero VAD tells speech from noise, and loudness sharpens its edges. If it
+    hears none, the whole recording is one stretch.
+    """
+    frames = samples[: len(samples) // _HOP * _HOP].reshape(-1, _HOP)
+    heard = _frame_probabilities(samples) >= 0.5
+    heard = heard[
+        np.minimum(np.arange(len(frames)) * _HOP // _VAD_FRAME, len(heard) - 1)
+    ]
+    spans = []
+    if heard.any():
+        power = uniform_filter1d(frames.var(1, dtype=np.float64), 3)
+        floor = np.percentile(power[heard], 95) / 10 ** (_SPEECH_RANGE_DB / 10)
+        edges = np.flatnonzero(np.diff(np.pad(heard & (power > floor), 1)))
+        spans = [
+            (start * _HOP / SAMPLE_RATE, stop * _HOP / SAMPLE_RATE)
+            for start, stop in edges.reshape(-1, 2).tolist()
+            if stop - start >= _SHORTEST_SPAN_HOPS
+        ]
+    return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
 
 
 def _frame_probabilities(samples: np.ndarray) -> np.ndarray:

@@ -1,18 +1,16 @@
 """A Hugging Face wav2vec 2.0-family CTC model, by hub name or folder."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from .audio import SAMPLE_RATE
 from .errors import InputError
+from .pretrained import load_pretrained, save_pretrained
 from .text import Vocabulary
 
 
@@ -109,9 +107,7 @@ class Backbone:
 
     def save(self, model: Any, folder: Path) -> None:
         """Write `model` with all else that makes `folder` a backbone."""
-        with _quietly():
-            for part in model, self._tokenizer, self._feature_extractor:
-                part.save_pretrained(folder)
+        save_pretrained(folder, model, self._tokenizer, self._feature_extractor)
 
     @property
     def _outputs(self) -> int:
@@ -139,46 +135,4 @@ class Backbone:
         return "sdpa" if model_class._supports_sdpa else "eager"
 
     def _load(self, auto_class: Any, **options: Any) -> Any:
-        if (
-            self.source.startswith(("/", "."))
-            and not Path(self.source).is_dir()
-        ):
-            raise InputError(
-                f"the backbone folder {self.source} does not exist"
-            )
-        location = self.source
-        if Path(location, "model.json").is_file():
-            location = str(Path(location, "backbone").absolute())
-        try:
-            with _quietly():
-                return auto_class.from_pretrained(
-                    location, trust_remote_code=False, **options
-                )
-        # A missing vocabulary surfaces as a TypeError, and weights of the
-        # wrong shape as a RuntimeError.
-        except (
-            OSError,
-            ValueError,
-            TypeError,
-            RuntimeError,
-            SafetensorError,
-        ) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"cannot load the CTC model {self.source}: {reason}"
-            ) from error
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide the loading report, which `load_model` checks for itself."""
-    logging = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+        return load_pretrained(auto_class, self.source, "backbone", **options)

@@ -2,10 +2,14 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from .errors import exit_on_input_error
+from .errors import InputError, exit_on_input_error
+
+_AUDIO = "a recording in any usual format"
+_MODEL = "a model folder, or its hub id"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -14,40 +18,24 @@ def main(argv: Sequence[str] | None = None) -> None:
         prog="nocasa", description="Score learners' speech."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    score = commands.add_parser(
-        "score", help="rate a recording's pronunciation"
-    )
-    score.add_argument(
-        "audio", metavar="AUDIO", help="a recording in any usual format"
-    )
-    score.add_argument(
-        "prompt", metavar="PROMPT", help="what the learner was asked to say"
-    )
-    score.add_argument(
-        "--model", required=True, help="a model folder, or its hub id"
-    )
-    score.add_argument("--json", action="store_true", help="print JSON")
-    score.set_defaults(run=_score)
-    table = commands.add_parser(
-        "table", help="gather finished training runs into results tables"
-    )
-    table.add_argument(
-        "folders",
-        metavar="FOLDER",
-        type=Path,
-        nargs="+",
-        help="a run's output folder, or a folder of runs",
-    )
-    table.set_defaults(run=_table)
+    for add_command in _add_score, _add_fluency, _add_table:
+        add_command(commands)
     args = parser.parse_args(argv)
     with exit_on_input_error():
         args.run(args)
 
 
-def _table(args: argparse.Namespace) -> None:
-    from .runs.table import results_table
-
-    print(results_table(args.folders))
+def _add_score(commands: Any) -> None:
+    parser = commands.add_parser(
+        "score", help="rate a recording's pronunciation"
+    )
+    parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
+    parser.add_argument(
+        "prompt", metavar="PROMPT", help="what the learner was asked to say"
+    )
+    parser.add_argument("--model", required=True, help=_MODEL)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_score)
 
 
 def _score(args: argparse.Namespace) -> None:
@@ -63,7 +51,93 @@ def _score(args: argparse.Namespace) -> None:
         worst, *_, best = result.probabilities
         total = result.scores["total"]
         print(f"{result.prompt}: {total} (on a scale of {worst} to {best})")
-        width = max(map(len, result.probabilities))
-        for level, probability in result.probabilities.items():
-            bar = "#" * round(30 * probability)
-            print(f"  {level:>{width}} {probability:4.0%} {bar}".rstrip())
+        _print_bars(result.probabilities)
+
+
+def _add_fluency(commands: Any) -> None:
+    parser = commands.add_parser("fluency", help="rate a recording's fluency")
+    parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
+    parser.add_argument(
+        "--prompt", help="the text that was read; omit it for a free answer"
+    )
+    parser.add_argument(
+        "--language", help="for --asr: a name or code; by default English"
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--model", help=_MODEL)
+    source.add_argument(
+        "--asr", metavar="WHISPER", help="a Whisper model, for measures alone"
+    )
+    parser.add_argument(
+        "--rater",
+        help="another of the model's raters; llm_measures and llm_audio send "
+        "data to the endpoint in OPENAI_BASE_URL, or else to OpenAI",
+    )
+    parser.add_argument("--llm-model", help="the endpoint's model")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print what would be sent"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_fluency)
+
+
+def _fluency(args: argparse.Namespace) -> None:
+    if args.asr is not None and args.rater:
+        raise InputError("--rater needs a trained --model")
+    from . import FluencyScorer
+    from .languages import language_key
+
+    if args.asr is not None:
+        scorer = FluencyScorer.from_whisper(args.asr, args.language)
+    else:
+        scorer = FluencyScorer.from_pretrained(
+            args.model, rater=args.rater, llm_model=args.llm_model
+        )
+    spoken = scorer.language.name
+    if language_key(args.language or spoken) != language_key(spoken):
+        raise InputError(f"{args.model} rates {spoken}, not {args.language}")
+    if args.dry_run:
+        print(json.dumps(scorer.dry_run(args.audio, args.prompt), indent=1))
+        return
+    result = scorer.score(args.audio, args.prompt)
+    if args.json:
+        print(json.dumps(result.to_dict()))
+    elif result.measures is None:
+        print(f"No result, because {result.message}")
+    else:
+        if result.level:
+            print(f"Fluency: {result.level}")
+            _print_bars(result.probabilities or {})
+        print(f"Heard, as {spoken}: {result.transcript or '(nothing clear)'}")
+        for reason in result.reasons or ():
+            print(f"- {reason}")
+        for name, value in result.measures.to_dict().items():
+            if isinstance(value, int | float):
+                print(f"  {name:<25} {value:g}")
+
+
+def _add_table(commands: Any) -> None:
+    parser = commands.add_parser(
+        "table", help="gather finished training runs into results tables"
+    )
+    parser.add_argument(
+        "folders",
+        metavar="FOLDER",
+        type=Path,
+        nargs="+",
+        help="a run's output folder, or a folder of runs",
+    )
+    parser.set_defaults(run=_table)
+
+
+def _table(args: argparse.Namespace) -> None:
+    from .runs.table import results_table
+
+    print(results_table(args.folders))
+
+
+def _print_bars(probabilities: Mapping[str, float]) -> None:
+    width = max(map(len, probabilities), default=0)
+    for level, probability in probabilities.items():
+        bar = "#" * round(30 * probability)
+        print(f"  {level:>{width}} {probability:4.0%} {bar}".rstrip())

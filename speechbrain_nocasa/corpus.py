@@ -7,15 +7,16 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
+from .audio import SAMPLE_RATE
 from .errors import InputError
 from .files import read_json, write_json
-from .intake import REASONS, Intake, Status
+from .intake import REASONS, Screening, Status
 from .scale import Scale
-from .tables import read_table, refuse
-from .text import Vocabulary
+from .tables import Row, read_table, refuse
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ class Clip:
         "ok", or why the recording cannot be used.
     digest : str
         A hash of the samples, by which changed data is noticed.
+    seconds : float
+        How long they last.
     """
 
     place: str
@@ -56,6 +59,11 @@ class Clip:
     rank: int | None = None
     status: Status = "ok"
     digest: str = ""
+    seconds: float = 0.0
+
+    def mistakes(self) -> list[str]:
+        """Return what is wrong with the fields that a subclass adds."""
+        return []
 
 
 def read_clips(table: Path, rated: bool) -> list[Clip]:
@@ -65,30 +73,34 @@ def read_clips(table: Path, rated: bool) -> list[Clip]:
     split and id. Audio paths are relative to it.
     """
     required = ["audio", "text", "score"] if rated else ["audio", "text"]
-    clips = []
-    for row in read_table(table, required, ["speaker", "split", "id"]):
-        cells = row.cells
-        audio = cells["audio"].replace("\\", "/")  # A table made on Windows.
-        split = cells["split"].lower()
-        clips.append(
-            Clip(
-                row.place,
-                id=cells["id"] or audio,
-                audio=os.path.abspath(table.parent / audio),
-                text=cells["text"],
-                score=cells.get("score", ""),
-                # "Anna" and "anna" must not land on two sides of a split.
-                speaker=cells["speaker"].casefold(),
-                split=_SPLIT_NAMES.get(split, split),
-            )
+    return [
+        Clip(
+            **clip_fields(row, table),
+            text=row.cells["text"],
+            score=row.cells.get("score", ""),
         )
-    return clips
+        for row in read_table(table, required, ["speaker", "split", "id"])
+    ]
+
+
+def clip_fields(row: Row, table: Path) -> dict[str, Any]:
+    """Return the place, id, audio, speaker and split of a table's row."""
+    audio = row.cells["audio"].replace("\\", "/")  # A table made on Windows.
+    split = row.cells.get("split", "").lower()
+    return {
+        "place": row.place,
+        "id": row.cells.get("id") or audio,
+        "audio": os.path.abspath(table.parent / audio),
+        # "Anna" and "anna" must not land on two sides of a split.
+        "speaker": row.cells.get("speaker", "").casefold(),
+        "split": _SPLIT_NAMES.get(split, split),
+    }
 
 
 def write_manifest(
     clips: Sequence[Clip],
     save_folder: Path,
-    intake: Intake,
+    intake: Screening,
     scale: Scale | None,
     dev_share: float,
     seed: int,
@@ -105,7 +117,7 @@ def write_manifest(
         As the corpus lists them.
     save_folder : pathlib.Path
         Where the manifest goes.
-    intake : Intake
+    intake : Screening
         Decides what is usable.
     scale : Scale or None
         The scores that are allowed, if the corpus is rated.
@@ -118,7 +130,7 @@ def write_manifest(
     """
     if not 0 <= dev_share < 1:
         raise InputError(f"dev_share must be in [0, 1), not {dev_share}")
-    mistakes = _mistakes(clips, intake.backbone.vocabulary, scale)
+    mistakes = _mistakes(clips, intake, scale)
     checked, unusable = [], []
     for index, clip in enumerate(tqdm(clips, "Checking recordings")):
         if not mistakes[index]:
@@ -152,7 +164,7 @@ def write_manifest(
                 replace(clip, speaker=found.get(clip.id, clip.speaker))
                 for clip in checked
             ]
-        dev = _choose_dev_speakers(_training(checked), dev_share, seed)
+        dev = choose_speakers(_training(checked), dev_share, seed)
         checked = [
             replace(clip, split="dev") if clip.speaker in dev else clip
             for clip in checked
@@ -161,21 +173,21 @@ def write_manifest(
 
 
 def read_manifest(
-    save_folder: Path, train_on_all: bool
-) -> dict[str, list[Clip]]:
+    save_folder: Path, train_on_all: bool, kind: type[Clip] = Clip
+) -> dict[str, list[Any]]:
     """Return the clips of each split; `train_on_all` moves dev into train."""
     if not (save_folder / MANIFEST).is_file():
         raise InputError(f"{save_folder} is not prepared: set skip_prep False")
     splits: dict[str, list[Clip]] = {split: [] for split in SPLITS}
     for fields in read_json(save_folder / MANIFEST):
-        clip = Clip(**fields)
+        clip = kind(**fields)
         merged = train_on_all and clip.split == "dev"
         splits["train" if merged else clip.split].append(clip)
     return splits
 
 
 def _mistakes(
-    clips: Sequence[Clip], vocabulary: Vocabulary, scale: Scale | None
+    clips: Sequence[Clip], intake: Screening, scale: Scale | None
 ) -> list[list[str]]:
     """Return what is wrong with each row."""
     by_id: dict[str, Clip] = {}
@@ -184,7 +196,7 @@ def _mistakes(
     named = any(clip.speaker for clip in clips if clip.split != "test")
     mistakes = []
     for clip in clips:
-        found = []
+        found = clip.mistakes()
         if (first := by_id.setdefault(clip.id, clip)) is not clip:
             found.append(f"duplicate id {clip.id!r}, also in {first.place}")
         if not os.path.isfile(clip.audio):
@@ -204,10 +216,10 @@ def _mistakes(
                     f"speaker {clip.speaker!r} is in {clip.split} here and in "
                     f"{first.split} in {first.place}: splits must not share one"
                 )
-        elif named and clip.split != "test":
+        elif named and clip.split != "test" and not clip.mistakes():
             found.append("no speaker, though other rows name theirs")
         try:
-            vocabulary.encode(clip.text)
+            intake.check_prompt(clip.text)
         except InputError as error:
             found.append(str(error))
         try:
@@ -219,27 +231,27 @@ def _mistakes(
     return mistakes
 
 
-def _listen(clip: Clip, intake: Intake) -> tuple[Clip, str]:
+def _listen(clip: Clip, intake: Screening) -> tuple[Clip, str]:
     """Return the clip with its status, and its fault in words, if any."""
     try:
         samples = intake.load(clip.audio)
     except InputError as error:
         return replace(clip, status="error"), str(error)
-    status = intake.screen(
-        samples, intake.backbone.vocabulary.encode(clip.text)
-    )
+    status = intake.screen(samples, clip.text)
     digest = hashlib.sha256(samples.tobytes()).hexdigest()[:16]
     fault = "" if status == "ok" else f"{clip.audio}: {REASONS[status]}"
-    return replace(clip, status=status, digest=digest), fault
+    seconds = len(samples) / SAMPLE_RATE
+    return replace(clip, status=status, digest=digest, seconds=seconds), fault
 
 
 def _training(clips: Sequence[Clip]) -> list[Clip]:
     return [c for c in clips if c.split == "train" and c.status == "ok"]
 
 
-def _choose_dev_speakers(
+def choose_speakers(
     training: Sequence[Clip], share: float, seed: int
 ) -> set[str]:
+    """Draw a share of the speakers to hold out, leaving at least one."""
     speakers = sorted({clip.speaker for clip in training})
     if len(speakers) < 2:
         logger.warning(

@@ -1,8 +1,10 @@
 """Faults that the user can mend, as opposed to bugs."""
 
+import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -16,3 +18,13 @@ def exit_on_input_error() -> Iterator[None]:
         yield
     except InputError as error:
         sys.exit(f"error: {error}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this needs {module}: pip install "speechbrain-nocasa[{extra}]"'
+        ) from error

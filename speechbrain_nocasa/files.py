@@ -30,10 +30,10 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
     """Replace `path` with readable UTF-8 JSON."""
     with replacing(path) as draft:
-        text = json.dumps(value, indent=1, ensure_ascii=False)
+        text = json.dumps(value, indent=indent, ensure_ascii=False)
         draft.write_text(text + "\n", encoding="utf-8")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -15,6 +15,19 @@ REASONS = {
     "too_short": "the recording is too short for its prompt",
     "no_speech": "no speech was found in the recording",
 }
+
+
+class Screening(Protocol):
+    """What a corpus is checked with."""
+
+    def load(self, recording: Recording) -> np.ndarray:
+        """Return the samples that the model gets."""
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if the prompt cannot be used."""
+
+    def screen(self, samples: np.ndarray, prompt: str) -> Status:
+        """Return "ok", or why these samples cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +53,13 @@ class Intake:
         samples = load_audio(recording)
         return trim_silence(samples) if self.trim_silence else samples
 
-    def screen(self, samples: np.ndarray, tokens: list[int]) -> Status:
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if the model cannot spell the prompt."""
+        self.backbone.vocabulary.encode(prompt)
+
+    def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be scored."""
+        tokens = self.backbone.vocabulary.encode(prompt)
         # CTC needs a frame for each token, and a blank inside each repeat.
         needed = len(tokens) + sum(a == b for a, b in pairwise(tokens))
         if self.backbone.frames(len(samples)) < needed:

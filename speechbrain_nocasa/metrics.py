@@ -55,6 +55,32 @@ def rating_metrics(
     }
 
 
+def level_metrics(confusion: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the fluency paper's metrics, from counts [..., true, predicted].
+
+    Pearson is between the levels, and 0 if either side is all one level.
+
+    Example
+    -------
+    >>> float(level_metrics(np.array([[3, 1], [1, 3]]))["Pearson"])
+    0.5
+    """
+    levels = np.arange(confusion.shape[-1], dtype=float)
+    shares = confusion / confusion.sum((-2, -1), keepdims=True)
+    margins = shares.sum(-1), shares.sum(-2)
+    true, predicted = (levels - (m @ levels)[..., None] for m in margins)
+    covariance = np.einsum("...ij,...i,...j", shares, true, predicted)
+    spread = (margins[0] * true**2).sum(-1) * (margins[1] * predicted**2).sum(
+        -1
+    )
+    ratings = rating_metrics(confusion, levels.tolist())
+    return {
+        "Pearson": covariance / np.sqrt(np.maximum(spread, 1e-12)),
+        "balanced_accuracy": ratings["UAR"],
+        "weighted_F1": ratings["weighted_F1"],
+    }
+
+
 def metrics_with_intervals(
     true: Sequence[int],
     predicted: Sequence[int],
@@ -151,7 +177,9 @@ def format_figure(name: str, figure: Mapping[str, float]) -> str:
     '40.0 (35.0 to 44.0)'
     """
     template = "{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-    return template.format(digits=2 if name == "MAE" else 1, **figure)
+    return template.format(
+        digits=2 if name in ("MAE", "Pearson") else 1, **figure
+    )
 
 
 def describe_metrics(report: dict) -> str:

@@ -1,11 +1,12 @@
 """The README.md of a model folder."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from .lobes.network import CTCNetwork
 from .metrics import describe_metrics
+from .pretrained import public_name
 from .scale import Scale
+from .whisper_source import WhisperSource
 
 _CARD = """\
 ---
@@ -14,9 +15,7 @@ pipeline_tag: {task}
 ---
 
 {introduction}
-- Kind: {kind}
-- Backbone: {backbone}, whose licence applies to `backbone/`
-- Units: {units}
+{facts}
 
 ## Results
 
@@ -46,17 +45,33 @@ A joint CTC-attention recogniser. Give this folder to a scoring recipe as
 _RECOGNIZER_LIMITS = """\
 It has no language model, and gives no ratings. LER is the percentage of units
 in error, word boundaries included."""
+_WHISPER = """\
+# Whisper for fluency measures
+
+    nocasa fluency take.wav --prompt "the prompt" --asr path/to/this/folder
+"""
+_FLUENCY = """\
+# Fluency scorer
+
+Rates a reading, or a free answer, as low, medium or high.
+
+    nocasa fluency take.wav --prompt "the prompt" --model path/to/this/folder
+"""
+_WHISPER_LIMITS = """\
+Whisper mishears, and tends to mend what was misread. Once tuned it can recall
+its training transcripts, so share it as carefully as you would share them."""
 
 
 def scorer_card(
     scorer: CTCNetwork, scale: Scale, metrics: Mapping[str, dict]
 ) -> str:
-    """Return a scorer's card."""
+    """Return a pronunciation scorer's card."""
     return _CARD.format(
         task="audio-classification",
         introduction=_SCORER.format(levels=", ".join(map(str, scale.levels))),
+        facts=_ctc_facts(scorer),
+        results=_results(metrics),
         limits=_SCORER_LIMITS,
-        **_facts(scorer, metrics),
     )
 
 
@@ -65,21 +80,48 @@ def recognizer_card(recognizer: CTCNetwork, metrics: Mapping[str, dict]) -> str:
     return _CARD.format(
         task="automatic-speech-recognition",
         introduction=_RECOGNIZER,
+        facts=_ctc_facts(recognizer),
+        results=_results(metrics),
         limits=_RECOGNIZER_LIMITS,
-        **_facts(recognizer, metrics),
     )
 
 
-def _facts(network: CTCNetwork, metrics: Mapping[str, dict]) -> dict[str, str]:
+def whisper_card(source: WhisperSource, metrics: Mapping[str, dict]) -> str:
+    """Return a tuned Whisper model's card."""
+    return _CARD.format(
+        task="automatic-speech-recognition",
+        introduction=_WHISPER,
+        facts=f"- Language: {source.language.name}\n{_origin(source.source)}",
+        results=_results(metrics),
+        limits=_WHISPER_LIMITS,
+    )
+
+
+def fluency_card(language: str, rater: str, metrics: Mapping[str, dict]) -> str:
+    """Return a fluency model's card."""
+    return _CARD.format(
+        task="audio-classification",
+        introduction=_FLUENCY,
+        facts=f"- Language: {language}\n- Default rater: {rater}\n"
+        "- Whisper's licence applies to `backbone/`",
+        results=_results(metrics),
+        limits=f"{_SCORER_LIMITS}\n\n{_WHISPER_LIMITS}",
+    )
+
+
+def _ctc_facts(network: CTCNetwork) -> str:
     backbone = network.encoder.backbone
-    source = Path(backbone.source)
-    results = [f"- {s}: {describe_metrics(m)}" for s, m in metrics.items()]
-    return {
-        "kind": network.kind,
-        # A local path would tell whoever gets the model about this machine.
-        "backbone": source.resolve().name
-        if source.exists()
-        else backbone.source,
-        "units": " ".join(sorted(backbone.vocabulary.units)),
-        "results": "\n".join(results) or "Not measured: nothing was held out.",
-    }
+    units = " ".join(sorted(backbone.vocabulary.units))
+    return (
+        f"- Kind: {network.kind}\n{_origin(backbone.source)}\n- Units: {units}"
+    )
+
+
+def _origin(source: str) -> str:
+    name = public_name(source)
+    return f"- Backbone: {name}, whose licence applies to `backbone/`"
+
+
+def _results(metrics: Mapping[str, dict]) -> str:
+    lines = [f"- {name}: {describe_metrics(m)}" for name, m in metrics.items()]
+    return "\n".join(lines) or "Not measured: nothing was held out."

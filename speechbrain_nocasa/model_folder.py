@@ -1,36 +1,29 @@
-"""The model folder, which training writes and inference reads.
+"""The model folders of pronunciation scorers, and of the recogniser.
 
-model.json        format version, kind, scale, vocabulary, intake, network sizes
-head.safetensors  every weight outside the backbone
-backbone/         the CTC model, as a Hugging Face folder
-README.md         the model card
-
-Nothing in it is code or a pickle, and nothing outside it is needed.
+Beside what `model_format` lists, head.safetensors has every weight outside the
+backbone.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from .backbone import Backbone
 from .errors import InputError
-from .files import read_json, replacing, write_json
 from .intake import Intake
 from .lobes.encoder import CTCEncoder
 from .lobes.network import CTCNetwork
 from .lobes.recognizer import Recognizer
 from .lobes.scorers import GOPScorer, PrefixScorer, Scorer, SiameseScorer
 from .model_card import recognizer_card, scorer_card
+from .model_format import reading, writing
 from .scale import Scale
 
-FORMAT_VERSION = 1
-_SCORERS = GOPScorer, PrefixScorer, SiameseScorer
+_SCORERS = {c.kind: c for c in (GOPScorer, PrefixScorer, SiameseScorer)}
 
 
 class Model(NamedTuple):
@@ -63,15 +56,11 @@ def save_recognizer(
 
 def load_model(folder: Path) -> Model:
     """Read a scorer's folder, or say what is wrong with it."""
-    with _reading(folder) as config:
-        if config["kind"] == Recognizer.kind:
-            raise InputError(
-                f"{folder} is a recogniser, which gives no ratings: train a "
-                "scorer with it as the backbone"
-            )
+    with reading(folder, *_SCORERS) as config:
         scale, encoder = Scale(config["scale"]), _encoder(folder, config)
-        [scorer_class] = (c for c in _SCORERS if c.kind == config["kind"])
-        scorer = scorer_class(encoder, len(scale), **config["scorer"])
+        scorer = _SCORERS[config["kind"]](
+            encoder, len(scale), **config["scorer"]
+        )
         _load_head(scorer, folder)
         intake = Intake(
             encoder.backbone, config["trim_silence"], config["speech_threshold"]
@@ -81,64 +70,27 @@ def load_model(folder: Path) -> Model:
 
 def load_recognizer(folder: Path) -> Recognizer:
     """Read a recogniser's folder, or say what is wrong with it."""
-    advice = InputError(
-        f"{folder} is not a recogniser's model folder: train one with "
-        "recipes/NBTale/ASR, and give its <output_folder>/model"
-    )
-    if not (folder / "model.json").is_file():
-        raise advice
-    with _reading(folder) as config:
-        if config["kind"] != Recognizer.kind:
-            raise advice
-        encoder = _encoder(folder, config)
-        recognizer = Recognizer(encoder, **config["recognizer"])
-        _load_head(recognizer, folder)
+    try:
+        with reading(folder, Recognizer.kind) as config:
+            encoder = _encoder(folder, config)
+            recognizer = Recognizer(encoder, **config["recognizer"])
+            _load_head(recognizer, folder)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nA recogniser is needed, which recipes/NBTale/ASR trains."
+        ) from error
     return recognizer.eval()
 
 
 def _save(network: CTCNetwork, folder: Path, facts: dict, card: str) -> None:
     backbone = network.encoder.backbone
-    config = {
-        "format_version": FORMAT_VERSION,
-        "kind": network.kind,
-        **facts,
-        "vocabulary": asdict(backbone.vocabulary),
-    }
-    with replacing(folder) as draft:
-        write_json(draft / "model.json", config)
+    facts = {**facts, "vocabulary": asdict(backbone.vocabulary)}
+    with writing(folder, network.kind, facts, card) as draft:
         save_file(_head_weights(network), draft / "head.safetensors")
         backbone.save(network.encoder.model, draft / "backbone")
-        (draft / "README.md").write_text(card, encoding="utf-8")
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[dict]:
-    """Give the folder's model.json, and name the folder in any fault."""
-    if not (folder / "model.json").is_file():
-        raise InputError(
-            f"{folder} is not a model folder, as it has no model.json: "
-            "training writes one to <output_folder>/model"
-        )
-    try:
-        config = read_json(folder / "model.json")
-        version, kind = config["format_version"], config["kind"]
-        kinds = [network.kind for network in (*_SCORERS, Recognizer)]
-        if version != FORMAT_VERSION or kind not in kinds:
-            raise InputError(
-                f"{folder} is a {kind} model in format {version}, which this "
-                "release cannot read: upgrade speechbrain-nocasa"
-            )
-        yield config
-    except InputError:
-        raise
-    except (OSError, KeyError, TypeError, ValueError, SafetensorError) as error:
-        raise InputError(f"the model {folder} is damaged: {error}") from error
 
 
 def _encoder(folder: Path, config: dict) -> CTCEncoder:
-    # Checked first, or the path would be looked up as a hub name.
-    if not (folder / "backbone" / "model.safetensors").is_file():
-        raise FileNotFoundError("backbone/model.safetensors is missing")
     backbone = Backbone(folder / "backbone")
     if asdict(backbone.vocabulary) != config["vocabulary"]:
         raise ValueError("the backbone has another vocabulary")

@@ -56,11 +56,7 @@ class Vocabulary:
         Punctuation separates words. Anything else that the model cannot spell
         raises an `InputError` that names it.
         """
-        if len(prompt) > MAX_PROMPT_CHARACTERS:
-            raise InputError(
-                f"the prompt has {len(prompt)} characters, "
-                f"and the limit is {MAX_PROMPT_CHARACTERS}"
-            )
+        _check_length(prompt)
         # Phone sets such as X-SAMPA use punctuation, so try them literally.
         phones = split_phones(prompt) if self.word_boundary is None else []
         if phones and all(phone in self.units for phone in phones):
@@ -144,12 +140,44 @@ def split_letters(text: str) -> list[str]:
     return "".join(
         _lower(c) if c == "'" or unicodedata.category(c)[0] in "LM" else " "
         for c in _tidy(text)
+        if unicodedata.category(c) != "Cf"
     ).split()
+
+
+def spoken_words(text: str) -> list[str]:
+    """Return `split_letters`, but refuse what that would drop and a reader say.
+
+    Example
+    -------
+    >>> spoken_words("Dua, tiga!")
+    ['dua', 'tiga']
+    """
+    _check_length(text)
+    if unsaid := [
+        repr(c)
+        for c in dict.fromkeys(_tidy(text))
+        if c in _SPOKEN_MARKS or unicodedata.category(c).startswith(("N", "Sc"))
+    ]:
+        raise InputError(
+            f"{text!r} has {', '.join(unsaid)}: write numbers and symbols as "
+            "words"
+        )
+    if not (words := split_letters(text)):
+        raise InputError(f"{text!r} has no letters")
+    return words
 
 
 def split_phones(text: str) -> list[str]:
     """Return phones that are written with spaces, and perhaps |, between."""
     return unicodedata.normalize("NFC", text).replace("|", " ").split()
+
+
+def _check_length(prompt: str) -> None:
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        raise InputError(
+            f"the prompt has {len(prompt)} characters, "
+            f"and the limit is {MAX_PROMPT_CHARACTERS}"
+        )
 
 
 def _tidy(text: str) -> str:

@@ -3,8 +3,10 @@ import sys
 import pytest
 import torch
 from hypothesis import settings
+from mock_llm import serving
 from speechbrain.utils.importutils import LazyModule
 from tiny import SHAPES, write_backbone
+from tiny_whisper import write_whisper
 
 # Hypothesis looks into every module, which would make SpeechBrain's redirects
 # from old names import packages that are not installed.
@@ -26,3 +28,16 @@ def backbones(tmp_path_factory):
     """The folder of a tiny backbone of each shape."""
     root = tmp_path_factory.mktemp("backbones")
     return {shape: write_backbone(root / shape, shape) for shape in SHAPES}
+
+
+@pytest.fixture(scope="session")
+def whisper_folder(tmp_path_factory):
+    return write_whisper(tmp_path_factory.mktemp("whisper"))
+
+
+@pytest.fixture
+def endpoint(monkeypatch, tmp_path):
+    """A mock LLM, which the environment points to."""
+    monkeypatch.setenv("HOME", str(tmp_path))  # For the default reply cache.
+    with serving(monkeypatch) as server:
+        yield server

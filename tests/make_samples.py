@@ -1,28 +1,33 @@
 """Writes tests/samples, on which the rows of tests/recipes/*.csv run.
 
 It needs espeak-ng. The speech is synthetic, the scores are arbitrary, and the
-models are tiny and random. Audio is Opus under the corpora's .wav names, to
-keep it small.
+models are tiny and random, so a fixed text stands in for what Whisper heard.
+Audio is Opus, also under the corpora's .wav names, to keep it small.
 """
 
 import io
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import soundfile
-from running import write_rows
+from running import read_json, train, write_rows
 from tiny import ROOT, write_backbone, write_recognizer
+from tiny_whisper import hearing, write_whisper
 
 from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.files import write_json
 
 FOLDER = ROOT / "tests/samples"
 WORDS = {"bjoern": "bjørn", "takk": "takk", "baat": "båt", "klaer": "klær"}
 SENTENCES = ["Bjørn tar båten", "Takk for klærne"]
+SCHOOL_COLUMNS = "audio", "transcript", "prompt", "speaker", "rating"
 VOICES = ["m1", "f2", "m3", "f4"]
 
 
-def speak(text, voice, path):
-    command = ["espeak-ng", "-v", f"nb+{voice}", "--stdout", text]
+def speak(text, voice, path, language="nb"):
+    command = ["espeak-ng", "-v", f"{language}+{voice}", "--stdout", text]
     wave = subprocess.run(command, capture_output=True, check=True).stdout
     samples = load_audio(soundfile.read(io.BytesIO(wave)))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,9 +66,41 @@ def write_nbtale(folder):
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def write_school(folder):
+    rows = []
+    for voice in VOICES:
+        for rating, text in (2, "Saya suka buku"), (4, "Ibu masak nasi"):
+            name = f"{voice}-{rating}.opus"
+            speak(text, voice, folder / name, "ms")
+            fields = name, text, text, voice, rating
+            rows.append(dict(zip(SCHOOL_COLUMNS, fields, strict=True)))
+    return write_rows(folder / "table.csv", rows)
+
+
+def write_whisper_run(folder, table):
+    """Keep what the raters need, with paths from the repository root."""
+    with tempfile.TemporaryDirectory() as scratch, hearing("saya suka nasi"):
+        run = train(
+            "MalayTamil",
+            "whisper",
+            table=table,
+            whisper=write_whisper(Path(scratch, "tiny")),
+            output_folder=Path(scratch, "run"),
+            number_of_epochs=1,
+        )
+        shutil.copytree(run / "model", folder / "model")
+        heard = read_json(run / "hearing.json")
+    for utterances in heard["splits"].values():
+        for utterance in utterances:
+            path = Path(utterance["audio"])
+            utterance["audio"] = path.relative_to(ROOT).as_posix()
+    write_json(folder / "hearing.json", heard)
+
+
 if __name__ == "__main__":
     shutil.rmtree(FOLDER)
     write_nocasa(FOLDER / "NOCASA")
     write_nbtale(FOLDER / "NBTale")
     backbone = write_backbone(FOLDER / "backbone", "norwegian")
     write_recognizer(FOLDER / "recognizer", backbone, SENTENCES)
+    write_whisper_run(FOLDER / "whisper_run", write_school(FOLDER / "school"))

@@ -38,7 +38,8 @@ def command(corpus, yaml="gop_ctc", **overrides):
     quick = {"number_of_epochs": 2, "batch_size": 8, "warmup_steps": 2}
     quick = {k: v for k, v in quick.items() if f"\n{k}:" in path.read_text()}
     flags = [f"--{key}={value}" for key, value in (quick | overrides).items()]
-    return [str(path.parents[1] / "train.py"), str(path), *flags]
+    script = "train_raters.py" if yaml == "raters" else "train.py"
+    return [str(path.parents[1] / script), str(path), *flags]
 
 
 def train(corpus, yaml="gop_ctc", **overrides):

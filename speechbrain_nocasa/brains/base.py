@@ -48,7 +48,7 @@ class TrainingBrain(sb.Brain):
 
     # Names in `dev_stats`. The error drives the schedules, and also chooses
     # the epoch unless there is a merit, of which more is better.
-    dev_error: ClassVar[str]
+    dev_error: str
     dev_merit: ClassVar[str | None] = None
     debug: bool
 
@@ -82,6 +82,7 @@ class TrainingBrain(sb.Brain):
             "num_workers": num_workers,
         }
         self.output_folder = Path(output_folder)
+        self.output_folder.mkdir(parents=True, exist_ok=True)
         self.save_folder = Path(save_folder)
         self.history = self.save_folder / "history.json"
         self.train_logger = FileTrainLogger(

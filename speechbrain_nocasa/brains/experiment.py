@@ -27,6 +27,7 @@ from ..files import read_json, write_json
 # Keys that may change between a run and its resumption. Paths are among them,
 # since what they point to is compared by content.
 _FREE_TO_CHANGE = {
+    "adult_data",
     "backbone",
     "cache_folder",
     "ckpt_interval_minutes",
@@ -42,8 +43,19 @@ _FREE_TO_CHANGE = {
     "skip_prep",
     "speaker_model",
     "table",
+    "whisper",
 }
-_MAY_BE_NULL = {"cache_folder", "keep_layers"}
+_MAY_BE_NULL = {"ablation_rater", "cache_folder", "keep_layers"}
+_CHATTY_LIBRARIES = (
+    "epitran",
+    "filelock",
+    "httpcore2",
+    "httpx2",
+    "matplotlib",
+    "numba",
+    "openai",
+    "PIL",
+)
 _KINDS = {
     bool: "True or False",
     int: "a number",
@@ -77,7 +89,7 @@ def experiment(argv: Sequence[str]) -> Iterator[tuple[dict, RunOptions]]:
             overridden_args=run_opts.overridden_args | {"distributed_backend"},
         )
     # SpeechBrain's log would otherwise take every request and compiler pass.
-    for name in "httpcore2", "httpx2", "matplotlib", "numba", "PIL", "filelock":
+    for name in _CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.WARNING)
 
     with exit_on_input_error():
@@ -113,7 +125,12 @@ def _load_hparams(path: str, overrides: str) -> dict:
             continue
         if expected and _kind(value) != expected:
             raise InputError(f"{key} must be {expected}, not {value!r}")
-    return hparams
+    return _Settings(hparams)
+
+
+class _Settings(dict):
+    def __missing__(self, key: str) -> None:
+        raise InputError(f"the YAML has no {key}: is it another script's?")
 
 
 def _kind(value: Any) -> str | None:
@@ -126,7 +143,7 @@ def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
     record = save_folder / "run.json"
     known = read_json(record) if record.exists() else {}
     changed = [key for key in facts if known.get(key, facts[key]) != facts[key]]
-    if changed and any(save_folder.glob("CKPT*/CKPT.yaml")):
+    if changed and any(save_folder.rglob("CKPT*/CKPT.yaml")):
         raise InputError(
             f"{save_folder} has checkpoints of another run (changed: "
             f"{', '.join(changed)}). Give a new --output_folder, or delete "

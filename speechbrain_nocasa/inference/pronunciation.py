@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple, Self
 
-import huggingface_hub
 import torch
 from torch import Tensor
 
@@ -13,6 +11,8 @@ from ..audio import SAMPLE_RATE, Recording
 from ..errors import InputError
 from ..intake import REASONS
 from ..model_folder import Model, load_model
+from ..model_format import find_folder
+from .batches import score_in_batches
 from .results import PronunciationResult
 
 # How much audio is held, and run through the model, at one time.
@@ -53,16 +53,7 @@ class PronunciationScorer:
         cls, source: str | os.PathLike, device: str = "cpu"
     ) -> Self:
         """Load a model folder, from a path or else by Hugging Face hub id."""
-        folder = Path(source).expanduser()
-        if not folder.exists():
-            try:
-                folder = Path(huggingface_hub.snapshot_download(str(source)))
-            except (OSError, ValueError) as error:
-                raise InputError(
-                    f"{source} is neither a folder nor a model on the hub "
-                    "that can be reached"
-                ) from error
-        return cls(load_model(folder), device)
+        return cls(load_model(find_folder(source)), device)
 
     def score(self, recording: Recording, prompt: str) -> PronunciationResult:
         """Rate one recording: a path, a file's bytes, or (samples, rate).
@@ -78,22 +69,9 @@ class PronunciationScorer:
         self, recordings: Sequence[Recording], prompts: Sequence[str]
     ) -> list[PronunciationResult]:
         """Rate each recording as `score` would. A bad one fails alone."""
-        if isinstance(prompts, str) or len(recordings) != len(prompts):
-            raise InputError("give a list of prompts, one for each recording")
-        results: dict[int, PronunciationResult] = {}
-        waiting: dict[int, _Admitted] = {}
-        for index, prompt in enumerate(prompts):
-            outcome = self._admit(recordings[index], prompt)
-            if isinstance(outcome, PronunciationResult):
-                results[index] = outcome
-            else:
-                waiting[index] = outcome
-            held = sum(len(clip.samples) for clip in waiting.values())
-            if held >= _BATCH_SAMPLES or (held and index == len(prompts) - 1):
-                rated = self._rate(list(waiting.values()))
-                results.update(zip(waiting, rated, strict=True))
-                waiting.clear()
-        return [results[index] for index in range(len(prompts))]
+        return score_in_batches(
+            recordings, prompts, self._admit, self._rate, _BATCH_SAMPLES
+        )
 
     def _admit(
         self, recording: Recording, prompt: str
@@ -104,7 +82,7 @@ class PronunciationScorer:
             samples = self._intake.load(recording)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
-        status = self._intake.screen(samples, tokens)
+        status = self._intake.screen(samples, prompt)
         if status != "ok":
             return PronunciationResult(status, prompt, message=REASONS[status])
         return _Admitted(

@@ -1,6 +1,6 @@
 """Figures of a training run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -54,4 +54,26 @@ def plot_learning_curves(history: Sequence[dict], path: Path) -> None:
         axes.set(title=title, xlabel="Epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
+    figure.savefig(path, dpi=150)
+
+
+def plot_intervals(
+    rows: Sequence[Mapping[str, Mapping[str, Mapping[str, float]]]],
+    label: str,
+    path: Path,
+) -> None:
+    """Draw rows of titled panels, each of named figures with intervals."""
+    columns = len(rows[0])
+    figure = Figure((5 * columns, 3.2 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(rows), columns, sharex=True, squeeze=False)
+    for panels, row in zip(rows, grid, strict=True):
+        for (title, figures), axes in zip(panels.items(), row, strict=True):
+            for place, interval in enumerate(figures.values()):
+                axes.hlines(place, interval["low"], interval["high"], "C0")
+                axes.plot(interval["value"], place, "oC0")
+            axes.set_yticks(range(len(figures)), list(figures))
+            axes.set(title=title, xlabel=f"{label}, with 95% interval")
+            axes.set_ylim(len(figures) - 0.5, -0.6)
+            axes.tick_params(labelbottom=True)
+            axes.grid(axis="x", alpha=0.3)
     figure.savefig(path, dpi=150)

@@ -18,7 +18,7 @@ def results_table(folders: Sequence[Path]) -> str:
     for name, path in zip(names, paths, strict=True):
         try:
             for split, report in read_json(path).items():
-                row = {split.capitalize(): name, **_cells(report)}
+                row = {split.capitalize(): name, **report_cells(report)}
                 by_split.setdefault(split, []).append(row)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a run's metrics") from error
@@ -73,11 +73,14 @@ def _metrics_files(folder: Path) -> list[Path]:
     return found
 
 
-def _cells(report: dict) -> dict[str, str]:
+def report_cells(report: dict) -> dict[str, str]:
+    """Return the cells of what `with_intervals` gave, by column."""
     cells = {
         name[0].upper() + name[1:].replace("_", " "): format_figure(name, value)
         for name, value in figures_of(report).items()
     }
+    if report.get("failed"):
+        cells["Failed"] = str(report["failed"])
     return cells | {
         "Clips": str(report["clips"]),
         "Resampled": report["resampled"],

@@ -1,0 +1,1 @@
+"""Measures and ratings of how fluently a child speaks."""

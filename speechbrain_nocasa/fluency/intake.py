@@ -1,0 +1,37 @@
+"""What happens to a recording and its text before fluency is measured."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..activity import speech_probability
+from ..audio import Recording, load_audio
+from ..intake import Status
+from ..text import spoken_words
+
+
+@dataclass(frozen=True)
+class FluencyIntake:
+    """Loads recordings, and turns away those with no speech.
+
+    Arguments
+    ---------
+    speech_threshold : float
+        The probability of speech that some frame must reach.
+    """
+
+    speech_threshold: float = 0.5
+
+    def load(self, recording: Recording) -> np.ndarray:
+        """Return the whole recording."""
+        return load_audio(recording)
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if a prompt is given and cannot be used."""
+        if prompt:
+            spoken_words(prompt)
+
+    def screen(self, samples: np.ndarray, prompt: str) -> Status:
+        """Return "ok", or why these samples cannot be measured."""
+        heard = speech_probability(samples) >= self.speech_threshold
+        return "ok" if heard else "no_speech"

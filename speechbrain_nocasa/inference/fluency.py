@@ -1,0 +1,199 @@
+"""Measures and rates fluency, with a model folder or with Whisper alone."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..audio import SAMPLE_RATE, Recording
+from ..errors import InputError
+from ..fluency.folder import FluencyModel, load_fluency, saved_language
+from ..fluency.measures import measure
+from ..fluency.raters import Rating, Sample
+from ..fluency.raters.chat import Chat
+from ..fluency.reasons import explain
+from ..fluency.timing import measure_timing
+from ..fluency.transcription import transcribe
+from ..fluency.utterances import LEVELS, PICTURE, READING
+from ..intake import REASONS
+from ..languages import Language
+from ..lobes.whisper import Whisper
+from ..model_format import find_folder
+from ..phonemes import looks_english
+from ..text import split_letters
+from ..whisper_source import WhisperSource
+from .batches import score_in_batches
+from .results import FluencyResult
+
+# How much audio is held, and transcribed, at one time.
+_BATCH_SAMPLES = 180 * SAMPLE_RATE
+
+
+class _Admitted(NamedTuple):
+    prompt: str | None
+    samples: np.ndarray
+
+
+class FluencyScorer:
+    """Rates a reading, or a free answer, as low, medium or high.
+
+    Arguments
+    ---------
+    model : FluencyModel
+        Use `from_pretrained` or `from_whisper` to load one.
+    device : str
+        Where Whisper runs.
+
+    Example
+    -------
+    >>> scorer = FluencyScorer.from_pretrained("model")  # doctest: +SKIP
+    >>> scorer.score("take.webm", "Saya suka buku").level  # doctest: +SKIP
+    'high'
+    """
+
+    def __init__(self, model: FluencyModel, device: str = "cpu") -> None:
+        self.language = model.whisper.source.language
+        self._model = model
+        self._language_is_assumed = False
+        model.whisper.to(device).eval()
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        source: str | os.PathLike,
+        device: str = "cpu",
+        rater: str | None = None,
+        llm_model: str | None = None,
+        chat: Chat | None = None,
+    ) -> Self:
+        """Load a model folder, from a path or else by Hugging Face hub id.
+
+        Arguments
+        ---------
+        rater : str or None
+            One of the model's raters. The default is local; "llm_measures"
+            and "llm_audio" send data to an endpoint.
+        llm_model, chat
+            For those two, the endpoint's model, and how it is asked.
+        """
+        folder = find_folder(source)
+        return cls(
+            load_fluency(folder, rater, chat or Chat(), llm_model), device
+        )
+
+    @classmethod
+    def from_whisper(
+        cls,
+        source: str | os.PathLike,
+        language: str | None = None,
+        device: str = "cpu",
+    ) -> Self:
+        """Load any Whisper model, for measures with no level.
+
+        The language defaults to a model folder's own, and otherwise to English.
+        """
+        is_ours = Path(source, "model.json").is_file()
+        if language or not is_ours:
+            spoken = Language.named(language or "English")
+        else:
+            spoken = saved_language(Path(source))
+        whisper = Whisper(WhisperSource(os.fspath(source), spoken))
+        scorer = cls(FluencyModel(whisper), device)
+        scorer._language_is_assumed = not (language or is_ours)
+        return scorer
+
+    def score(
+        self, recording: Recording, prompt: str | None = None
+    ) -> FluencyResult:
+        """Rate one recording: a path, a file's bytes, or (samples, rate).
+
+        With no prompt it is a picture answer. Raises `InputError` if the
+        recording or the prompt cannot be read, or if an LLM gives no rating.
+        """
+        [result] = self.score_batch([recording], [prompt])
+        if result.status == "error":
+            raise InputError(result.message)
+        return result
+
+    def score_batch(
+        self,
+        recordings: Sequence[Recording],
+        prompts: Sequence[str | None] | None = None,
+    ) -> list[FluencyResult]:
+        """Rate each recording as `score` would. A bad one fails alone."""
+        prompts = [None] * len(recordings) if prompts is None else prompts
+        return score_in_batches(
+            recordings, prompts, self._admit, self._rate, _BATCH_SAMPLES
+        )
+
+    def dry_run(
+        self, recording: Recording, prompt: str | None = None
+    ) -> list[dict]:
+        """Return the requests that `score` would send to an LLM."""
+        if self._model.panel is None:
+            raise InputError("Whisper alone sends nothing")
+        clip = self._admit(recording, prompt)
+        if isinstance(clip, FluencyResult):
+            raise InputError(f"nothing would be sent: {clip.message}")
+        [(_, sample)] = self._measure([clip])
+        return list(self._model.panel.dry_run([sample]))
+
+    def _admit(
+        self, recording: Recording, prompt: str | None
+    ) -> _Admitted | FluencyResult:
+        intake, text = self._model.intake, (prompt or "").strip()
+        try:
+            intake.check_prompt(text)
+            if self._language_is_assumed and not looks_english(
+                split_letters(text)
+            ):
+                raise InputError("the prompt is not English: give its language")
+            samples = intake.load(recording)
+        except InputError as error:
+            return FluencyResult("error", prompt, message=str(error))
+        status = intake.screen(samples, text)
+        if status != "ok":
+            return FluencyResult(status, prompt, message=REASONS[status])
+        return _Admitted(prompt if text else None, samples)
+
+    def _measure(
+        self, clips: Sequence[_Admitted]
+    ) -> Iterator[tuple[str | None, Sample]]:
+        texts = transcribe(self._model.whisper, [c.samples for c in clips])
+        for (prompt, samples), text in zip(clips, texts, strict=True):
+            timing = measure_timing(samples, self._model.min_pause)
+            measures = measure(timing, text, prompt, self.language.ipa_code)
+            task = READING if prompt else PICTURE
+            yield text, Sample(task, measures, (samples, SAMPLE_RATE), prompt)
+
+    def _rate(self, clips: Sequence[_Admitted]) -> list[FluencyResult]:
+        texts, samples = zip(*self._measure(clips), strict=True)
+        panel, norms = self._model.panel, self._model.norms
+        ratings = panel.rate(samples) if panel else [Rating(None)] * len(clips)
+        results = []
+        for text, sample, (level, chances, error) in zip(
+            texts, samples, ratings, strict=True
+        ):
+            if error:
+                results.append(
+                    FluencyResult("error", sample.reference, message=error)
+                )
+                continue
+            results.append(
+                FluencyResult(
+                    "ok",
+                    sample.reference,
+                    self.language.name,
+                    None if level is None else LEVELS[level],
+                    None
+                    if chances is None
+                    else dict(zip(LEVELS, chances.tolist(), strict=True)),
+                    text,
+                    text is None,
+                    sample.measures,
+                    tuple(explain(sample.measures, norms.get(sample.task, {}))),
+                )
+            )
+        return results

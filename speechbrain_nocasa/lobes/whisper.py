@@ -1,0 +1,199 @@
+"""Whisper, on windows no longer than a clip needs once it is tuned for that."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from ..audio import SAMPLE_RATE
+from ..errors import InputError
+from ..whisper_source import WhisperSource
+from .lora import add_lora, merge_lora
+
+WINDOW_SECONDS = 30
+# Short windows come in few sizes, so that clips can share a batch unmasked.
+_WINDOW_STEP = 2
+# Several times the fastest speech, even at a few tokens a letter. It ends
+# the loops that Whisper falls into.
+_TOKENS_PER_SECOND = 50
+_IGNORED = -100
+
+
+class Whisper(nn.Module):
+    """Trains on, and transcribes, clips of up to 30 s.
+
+    A clip's window depends on its own length alone, so its output does too.
+
+    Arguments
+    ---------
+    source : WhisperSource
+        The pretrained model.
+    lora_rank : int
+        Train only adapters of this rank. 0 trains every weight.
+    lora_alpha : float
+        The adapters' scale, times their rank.
+    gradient_checkpointing : bool
+        Recompute each layer in the backward pass, to save memory.
+    """
+
+    def __init__(
+        self,
+        source: WhisperSource,
+        lora_rank: int = 0,
+        lora_alpha: float = 1.0,
+        gradient_checkpointing: bool = False,
+    ) -> None:
+        super().__init__()
+        if lora_rank < 0:
+            raise InputError("lora_rank must be 0 or more")
+        self.source, self.model = source, source.load_model()
+        base = self.model.model
+        base.encoder.embed_positions.requires_grad_(False)
+        if lora_rank:
+            self.model.requires_grad_(False)
+            for half in base.encoder, base.decoder:
+                add_lora(half.layers, lora_rank, lora_alpha)
+        if gradient_checkpointing:
+            self.model.gradient_checkpointing_enable()
+        self.train()
+
+    @property
+    def short_windows_up_to(self) -> int | None:
+        """The longest short window that it was tuned on, in seconds.
+
+        With None, every clip is padded to 30 s, as stock Whisper needs.
+        """
+        return getattr(self.model.config, "short_windows_up_to", None)
+
+    def use_short_windows(self, seconds: int | None) -> None:
+        """Set `short_windows_up_to` for tuning. It is saved with the model."""
+        self.model.config.short_windows_up_to = seconds
+
+    def pretrained_parts(self) -> dict[str, list[nn.Parameter]]:
+        """Return the parameters that are trained."""
+        return {"whisper": [p for p in self.parameters() if p.requires_grad]}
+
+    def forward(
+        self, clips: Sequence[np.ndarray], transcripts: Sequence[list[int]]
+    ) -> Tensor:
+        """Return the mean loss per token of the clips' transcripts."""
+        start, end = self.source.start, self.source.end
+        outputs, targets = [], []
+        for group, states in self._encode(clips):
+            texts = [transcripts[index] for index in group]
+            inputs = self._pad([start + tokens for tokens in texts], end)
+            labels = self._pad([[*tokens, end] for tokens in texts], _IGNORED)
+            decoded = self._decode(inputs, states, use_cache=False)
+            states = decoded.last_hidden_state[:, len(start) - 1 :]
+            outputs.append(states[labels != _IGNORED])
+            targets.append(labels[labels != _IGNORED])
+        logits = self.model.proj_out(torch.cat(outputs))
+        return F.cross_entropy(logits.float(), torch.cat(targets))
+
+    @torch.no_grad()
+    def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:
+        """Decode greedily. A clip that reaches the token cap gives None."""
+        texts: list[str | None] = [None] * len(clips)
+        for group, states in self._encode(clips):
+            caps = [self._token_cap(clips[index]) for index in group]
+            for row, tokens in self._search(states, caps):
+                texts[group[row]] = self.source.decode(tokens)
+        return texts
+
+    def save(self, folder: Path) -> None:
+        """Write a plain Whisper model, first merging any adapters into it."""
+        merge_lora(self.model)
+        self.source.save(self.model, folder)
+
+    def _encode(
+        self, clips: Sequence[np.ndarray]
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        """Give the indices, and the states, of the clips of each window."""
+        groups: dict[int, list[int]] = {}
+        for index, clip in enumerate(clips):
+            short = self.short_windows_up_to is not None
+            seconds = window_for(len(clip)) if short else WINDOW_SECONDS
+            groups.setdefault(seconds, []).append(index)
+        encoder = self.model.model.encoder
+        for seconds, group in groups.items():
+            mels = [self._mels(clips[index], seconds) for index in group]
+            # The encoder's own forward refuses anything but 30 s.
+            states = F.gelu(
+                encoder.conv1(torch.cat(mels).to(self.model.device))
+            )
+            states = F.gelu(encoder.conv2(states)).mT
+            states = states + encoder.embed_positions.weight[: states.shape[1]]
+            for layer in encoder.layers:
+                states = layer(states, None)
+            yield group, encoder.layer_norm(states)
+
+    def _mels(self, clip: np.ndarray, seconds: int) -> Tensor:
+        if len(clip) > seconds * SAMPLE_RATE:
+            raise ValueError("Whisper takes at most 30 s at a time")
+        with torch.autocast("cpu", enabled=False):
+            return self.source.extractor(
+                clip,
+                sampling_rate=SAMPLE_RATE,
+                max_length=seconds * SAMPLE_RATE,
+                return_tensors="pt",
+            ).input_features
+
+    def _search(
+        self, states: Tensor, caps: list[int]
+    ) -> Iterator[tuple[int, list[int]]]:
+        """Give the row and the tokens of each transcript that ends in time."""
+        end, unspoken = self.source.end, self.source.unspoken.to(states.device)
+        texts: dict[int, list[int]] = {row: [] for row in range(len(states))}
+        inputs, cache = self._pad([self.source.start] * len(texts), end), None
+        while texts:
+            decoded = self._decode(inputs, states, cache=cache, use_cache=True)
+            logits = self.model.proj_out(decoded.last_hidden_state[:, -1])
+            best = (
+                logits[:, : end + 1].masked_fill(unspoken, -torch.inf).argmax(1)
+            )
+            going = []
+            for place, (row, token) in enumerate(
+                zip(list(texts), best.tolist(), strict=True)
+            ):
+                if token == end:
+                    yield row, texts.pop(row)
+                elif len(texts[row]) == caps[row]:
+                    del texts[row]
+                else:
+                    texts[row].append(token)
+                    going.append(place)
+            inputs, cache = best[going, None], decoded.cache
+            if 0 < len(going) < len(states):
+                states = states[going]
+                cache.batch_select_indices(torch.tensor(going))
+
+    def _token_cap(self, clip: np.ndarray) -> int:
+        seconds = math.ceil(len(clip) / SAMPLE_RATE)
+        return min(_TOKENS_PER_SECOND * seconds, self.source.token_limit)
+
+    def _decode(self, inputs: Tensor, states: Tensor, **options: Any) -> Any:
+        return self.model.model.decoder(
+            inputs, encoder_hidden_states=states, **options
+        )
+
+    def _pad(self, rows: Sequence[list[int]], value: int) -> Tensor:
+        tensors = [torch.tensor(row, device=self.model.device) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_value=value)
+
+
+def window_for(samples: int) -> int:
+    """Return the seconds in a clip's short window.
+
+    Example
+    -------
+    >>> window_for(3 * 16000), window_for(40 * 16000)
+    (4, 30)
+    """
+    steps = samples // (_WINDOW_STEP * SAMPLE_RATE) + 1
+    return min(steps * _WINDOW_STEP, WINDOW_SECONDS)

@@ -1,0 +1,84 @@
+"""What every kind of model folder has.
+
+model.json  the format version, the kind, and that kind's settings
+backbone/   the pretrained network, as a Hugging Face folder
+README.md   the model card
+
+Nothing in it is code or a pickle, and nothing outside it is needed.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+from safetensors import SafetensorError
+
+from .errors import InputError
+from .files import read_json, replacing, write_json
+
+FORMAT_VERSION = 1
+
+_SCORER = "a pronunciation scorer, for `nocasa score --model`"
+_PURPOSES = {
+    "gop_ctc": _SCORER,
+    "prefix": _SCORER,
+    "e2e_r": _SCORER,
+    "recognizer": "a recogniser, which gives no ratings: train a scorer with "
+    "it as the backbone",
+    "whisper": "a Whisper model with no rater, for `nocasa fluency --asr`",
+    "fluency": "a fluency model, for `nocasa fluency --model`",
+}
+
+
+def find_folder(source: str | os.PathLike) -> Path:
+    """Return a model folder, given its path or else its hub id."""
+    folder = Path(source).expanduser()
+    if folder.exists():
+        return folder
+    try:
+        return Path(huggingface_hub.snapshot_download(str(source)))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{source} is neither a folder nor a model on the hub that can be "
+            "reached"
+        ) from error
+
+
+@contextmanager
+def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
+    """Give a draft to put the weights in, then replace `folder` with it."""
+    config = {"format_version": FORMAT_VERSION, "kind": kind, **facts}
+    with replacing(folder) as draft:
+        write_json(draft / "model.json", config)
+        (draft / "README.md").write_text(card, encoding="utf-8")
+        yield draft
+
+
+@contextmanager
+def reading(folder: Path, *kinds: str) -> Iterator[dict]:
+    """Give the model.json of one of `kinds`, and name the folder in a fault."""
+    if not (folder / "model.json").is_file():
+        raise InputError(
+            f"{folder} is not a model folder, as it has no model.json: "
+            "training writes one to <output_folder>/model"
+        )
+    try:
+        config = read_json(folder / "model.json")
+        version, kind = config["format_version"], config["kind"]
+        if version != FORMAT_VERSION or kind not in _PURPOSES:
+            raise InputError(
+                f"{folder} is a {kind} model in format {version}, which this "
+                "release cannot read: upgrade speechbrain-nocasa"
+            )
+        if kind not in kinds:
+            raise InputError(f"{folder} is {_PURPOSES[kind]}")
+        # Checked first, or the path would be looked up as a hub name.
+        if not (folder / "backbone" / "model.safetensors").is_file():
+            raise FileNotFoundError("backbone/model.safetensors is missing")
+        yield config
+    except InputError:
+        raise
+    except (OSError, KeyError, TypeError, ValueError, SafetensorError) as error:
+        raise InputError(f"the model {folder} is damaged: {error}") from error

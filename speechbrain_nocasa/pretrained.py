@@ -1,0 +1,70 @@
+"""Loads and saves the parts of a Hugging Face model, with clear errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import transformers
+from safetensors import SafetensorError
+
+from .errors import InputError
+
+
+def load_pretrained(
+    auto_class: Any, source: str, what: str, **options: Any
+) -> Any:
+    """Call `from_pretrained` on a hub name, a folder, or a model folder.
+
+    `what` names the model in errors. No code of the source's is run.
+    """
+    if source.startswith(("/", ".")) and not Path(source).is_dir():
+        raise InputError(f"the {what} folder {source} does not exist")
+    location = source
+    if Path(source, "model.json").is_file():
+        location = str(Path(source, "backbone").absolute())
+    try:
+        with _quietly():
+            return auto_class.from_pretrained(
+                location, trust_remote_code=False, **options
+            )
+    # A missing vocabulary surfaces as a TypeError, and weights of the wrong
+    # shape as a RuntimeError.
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        RuntimeError,
+        SafetensorError,
+    ) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"cannot load the {what} {source}: {reason}"
+        ) from error
+
+
+def save_pretrained(folder: Path, *parts: Any) -> None:
+    """Write a model, its tokenizer and its feature extractor to one folder."""
+    with _quietly():
+        for part in parts:
+            part.save_pretrained(folder)
+
+
+def public_name(source: str) -> str:
+    """Return a hub name, or a folder's name without its private path."""
+    return Path(source).resolve().name if Path(source).exists() else source
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide the loading report, which callers check for themselves."""
+    logging = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
