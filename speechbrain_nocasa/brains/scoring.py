@@ -1,6 +1,7 @@
 """The Brain that trains a pronunciation scorer, of any kind, on any corpus."""
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from ..metrics import confusion_matrices, rating_metrics
 from ..model_folder import Model
 from .ctc import CTCBrain
 from .data import make_dataset
+
+_SETTLING_CLIPS = 256
 
 
 class ScoringBrain(CTCBrain):
@@ -52,8 +55,13 @@ class ScoringBrain(CTCBrain):
         self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
     ) -> None:
         """Train or resume, then load the best epoch (no dev: the last)."""
-        ranks = [clip.rank for clip in train if clip.status == "ok"]
+        usable = [clip for clip in train if clip.status == "ok"]
+        ranks = [clip.rank for clip in usable]
         self.loss = self.loss_class(ranks, len(self.scale))
+        some = random.Random(self.seed).sample(
+            usable, min(len(usable), _SETTLING_CLIPS)
+        )
+        self.settling_set = make_dataset(some, self.intake)
         super().train_on(train, dev, epochs)
 
     def predict(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
@@ -94,9 +102,21 @@ class ScoringBrain(CTCBrain):
             scored.logits, scored.prompt_loss, ranks, batch["mismatched"]
         )
 
+    def on_stage_end(
+        self, stage: sb.Stage, stage_loss: float, epoch: int | None = None
+    ) -> None:
+        """Let the scorer settle before it is measured or saved."""
+        if stage == sb.Stage.TRAIN:
+            self.network.settle(self._settling_batches())
+        super().on_stage_end(stage, stage_loss, epoch)
+
     def dev_stats(self) -> dict[str, float]:
         """Return UAR, accuracy and MAE."""
         predicted = np.stack(list(self.probabilities.values())).argmax(1)
         confusion = confusion_matrices(self.ranks, predicted, len(self.scale))
         metrics = rating_metrics(confusion[0], self.scale.values)
         return {n: float(metrics[n]) for n in ("UAR", "accuracy", "MAE")}
+
+    def _settling_batches(self) -> Iterator[tuple[list, list]]:
+        for batch in self.eval_loader(self.settling_set):
+            yield self.frozen_states(batch, sb.Stage.VALID), batch["tokens"]

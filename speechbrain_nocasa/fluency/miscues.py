@@ -37,10 +37,14 @@ def find_miscues(text: Sequence[str], heard: Sequence[str]) -> Miscues:
     >>> miscues.repeated, miscues.misread, miscues.skipped
     (('the',), (('cat', 'cap'),), ('sat',))
     """
-    misread, skipped, repeated, added = [], [], [], []
+    misread: list[tuple[str, str]] = []
+    skipped: list[str] = []
+    repeated: list[str] = []
+    added: list[str] = []
     in_text = in_heard = 0
     for match in LCSseq.opcodes(text, heard).as_matching_blocks():
-        missed, extra = text[in_text : match.a], []
+        missed = text[in_text : match.a]
+        extra: list[str] = []
         reach = match.b - in_heard
         # A repeat echoes a correct word just before this gap, or just after.
         echoes = {
@@ -53,7 +57,9 @@ def find_miscues(text: Sequence[str], heard: Sequence[str]) -> Miscues:
         skipped += missed[len(extra) :]
         added += extra[len(missed) :]
         in_text, in_heard = match.a + match.size, match.b + match.size
-    return Miscues(*map(tuple, (misread, skipped, repeated, added)))
+    return Miscues(
+        tuple(misread), tuple(skipped), tuple(repeated), tuple(added)
+    )
 
 
 def find_repeats(transcript: str) -> Miscues:

@@ -27,7 +27,8 @@ def score_in_batches(
     """
     if isinstance(prompts, str) or len(recordings) != len(prompts):
         raise InputError("give a list of prompts, one for each recording")
-    results, waiting = {}, {}
+    results: dict[int, Any] = {}
+    waiting: dict[int, Any] = {}
     for index, prompt in enumerate(prompts):
         outcome = admit(recordings[index], prompt)
         (waiting if hasattr(outcome, "samples") else results)[index] = outcome

@@ -10,7 +10,7 @@ from ..fluency.study import Trial, reports
 from ..fluency.utterances import LEVELS
 from ..tables import write_table
 from .plots import plot_intervals
-from .table import markdown, report_cells
+from .table import as_text, markdown, report_cells
 
 # The ratings of each rater, or of each ablation, by its name.
 Ratings = Mapping[str, Mapping[Trial, Rating]]
@@ -26,7 +26,7 @@ def write_comparison(raters: Ratings, ablations: Ratings, folder: Path) -> str:
     results = {"Raters": _by_part(raters), "Left out": _by_part(ablations)}
     write_json(folder / "raters.json", results)
     tables = [
-        f"## {title}: {part}\n\n"
+        f"## {title}: {as_text(part)}\n\n"
         + markdown([{title: n, **report_cells(r)} for n, r in rows.items()])
         for title, parts in results.items()
         for part, rows in parts.items()

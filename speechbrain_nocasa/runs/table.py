@@ -53,9 +53,8 @@ def markdown(rows: Sequence[dict[str, str]]) -> str:
     | c    | 1   |
     """
     header = list(dict.fromkeys(key for row in rows for key in row))
-    lines = [header] + [
-        [re.sub(r"[|<\\]", r"\\\g<0>", row.get(key, "")) for key in header]
-        for row in rows
+    lines = [[*map(as_text, header)]] + [
+        [as_text(row.get(key, "")) for key in header] for row in rows
     ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     head, *body = (
@@ -63,6 +62,11 @@ def markdown(rows: Sequence[dict[str, str]]) -> str:
     )
     rule = f"|{'|'.join('-' * (width + 2) for width in widths)}|"
     return "\n".join([head, rule, *body])
+
+
+def as_text(text: str) -> str:
+    """Keep a user's text from being read as markup."""
+    return re.sub(r"[|<\[\\]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _metrics_files(folder: Path) -> list[Path]:

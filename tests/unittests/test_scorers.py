@@ -106,10 +106,23 @@ def test_only_the_spoken_word_learns_and_in_every_layer(
     ).train()
     # The paper's formula: length x layers x width x 2.
     assert scorer.prefixes[0].numel() == 2 * 3 * 16 * 2
-    logits(scorer, noise(0.5), ["CAT!"]).sum().backward()
+    logits(scorer, noise(0.5, 0.6), ["CAT!", "cat"]).sum().backward()
     moved = scorer.prefixes.grad.abs().sum((3, 4)) > 0
     assert scorer.options["words"] == ["at", "attack", "cat"]
     assert moved[2].all() and not moved[:2].any()
+
+
+def test_settling_standardises_what_the_classifier_gets_when_scoring(backbones):
+    scorer, clips = (
+        with_prefixes(backbones["english"]).train(),
+        noise(0.5, 0.6, 0.7),
+    )
+    logits(scorer, clips, WORDS)  # Dropout skews the running statistics.
+    encode = scorer.encoder.backbone.vocabulary.encode
+    prompts = [torch.tensor(encode(word)) for word in WORDS]
+    scorer.settle([(scorer.encoder.frozen_part(clips), prompts)])
+    mean = logits(scorer, clips, WORDS).mean(0)
+    torch.testing.assert_close(mean, scorer.classifier.bias, atol=1e-4, rtol=0)
 
 
 def test_the_prefix_model_says_that_it_does_not_know_a_word(

@@ -55,7 +55,7 @@ class OrdinalRater(LocalRater):
             m, length = sample.measures, max(_length(sample.measures), 0.1)
             # A passage is judged as a stretch of the length seen in training.
             share = min(self.state["usual_length"] / length, 1)
-            by_measure = {
+            by_measure: dict[str, dict] = {
                 "wer": {"wer": m.wer},
                 "cer": {"cer": m.cer},
                 "per": {"per": m.per},

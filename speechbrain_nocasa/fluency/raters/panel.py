@@ -62,7 +62,7 @@ class Panel:
 
     def rate(self, samples: Sequence[Sample]) -> list[Rating]:
         """Rate each sample."""
-        ratings = {}
+        ratings: dict[int, Rating] = {}
         for condition, members in _by_condition(samples):
             own = [samples[index] for index in members]
             if condition in self.raters:

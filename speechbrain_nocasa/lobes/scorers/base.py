@@ -1,6 +1,6 @@
 """What all scorers have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -36,6 +36,9 @@ class Scorer(CTCNetwork):
 
     def check_prompt(self, prompt: str) -> None:
         """Raise an `InputError` if this scorer cannot rate the prompt."""
+
+    def settle(self, batches: Iterable[tuple[list, list]]) -> None:
+        """Prepare to score, given some training batches for `forward`."""
 
 
 def max_pool(letters: Tensor, lengths: Tensor) -> Tensor:

@@ -1,18 +1,21 @@
 """The prefix-tuned classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from speechbrain.lobes.models.ECAPA_TDNN import AttentiveStatisticsPooling
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ..encoder import CTCEncoder
+from ..encoder import CTCEncoder, Encoded
 from ..prefix import accept_prefixes
 from .base import Scored, Scorer
 
 # Small, so that training starts close to the pretrained model.
 _INITIAL_SPREAD = 0.02
+_MOMENTUM = 0.1
+# Many inputs of unit spread would make each of Adam's steps too large.
+_SPREAD = 0.4
 
 
 class PrefixScorer(Scorer):
@@ -68,6 +71,7 @@ class PrefixScorer(Scorer):
         self.pooling = AttentiveStatisticsPooling(encoder.width, attention_dim)
         # Its batch statistics would count padding and the other clips.
         self.pooling.tdnn.norm = nn.Identity()
+        self.standardize = _Standardize(2 * encoder.width)
         self.classifier = nn.Linear(2 * encoder.width, classes)
 
     def check_prompt(self, prompt: str) -> None:
@@ -79,10 +83,24 @@ class PrefixScorer(Scorer):
                 f"the {len(self._rows)} prompts that it was trained on"
             )
 
+    @torch.no_grad()
+    def settle(self, batches: Iterable[tuple[list, list]]) -> None:
+        """Measure the pooled states again, as dropout shifts them."""
+        self.eval()
+        pooled = torch.cat([self._pool(*batch)[0] for batch in batches])
+        self.standardize.moments.copy_(_moments(pooled))
+
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
     ) -> Scored:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
+        pooled, encoded = self._pool(frozen, prompts)
+        logits = self.classifier(self.standardize(pooled))
+        return Scored(logits, self.ctc_loss(encoded, prompts))
+
+    def _pool(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
+    ) -> tuple[Tensor, Encoded]:
         rows = [self._rows[tuple(tokens.tolist())] for tokens in prompts]
         prefixes = self.prefixes.index_select(
             0, torch.tensor(rows, device=self.prefixes.device)
@@ -92,5 +110,35 @@ class PrefixScorer(Scorer):
         shares = (encoded.lengths - 0.5) / encoded.states.shape[1]
         with torch.autocast(shares.device.type, enabled=False):
             pooled = self.pooling(encoded.states.float().mT, shares)
-        logits = self.classifier(pooled[:, :, 0])
-        return Scored(logits, self.ctc_loss(encoded, prompts))
+        return pooled[:, :, 0], encoded
+
+
+class _Standardize(nn.Module):
+    """Centres and scales by running statistics, in training as in scoring.
+
+    Pooled states differ little between clips, which makes the classifier slow
+    to learn. BatchNorm would mend that, but needs large batches.
+    """
+
+    updates: Tensor
+    moments: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("updates", torch.zeros(()))
+        start = torch.stack([torch.zeros(width), torch.ones(width)])
+        self.register_buffer("moments", start)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if self.training:
+            with torch.no_grad():
+                self.updates += 1
+                share = (1 / self.updates).clamp(_MOMENTUM)
+                self.moments.lerp_(_moments(rows), share)
+        mean, square = self.moments
+        variance = (square - mean.square()).clamp(1e-6)
+        return _SPREAD * (rows - mean) * variance.rsqrt()
+
+
+def _moments(rows: Tensor) -> Tensor:
+    return torch.stack([rows.mean(0), rows.square().mean(0)])
