@@ -31,7 +31,7 @@ class TrainingBrain(sb.Brain):
     Arguments
     ---------
     network : torch.nn.Module
-        Its `pretrained_parts()` names parameters; the rest are the "head".
+        Its `parts()` names parameters; the rest are the "head".
     opt_class : callable
         Makes an optimizer from parameters.
     schedules : mapping
@@ -140,7 +140,7 @@ class TrainingBrain(sb.Brain):
 
     def init_optimizers(self) -> None:
         """Give each part an optimizer, for a rate and clipping of its own."""
-        parts = self.network.pretrained_parts()
+        parts = self.network.parts()
         taken = {id(p) for part in parts.values() for p in part}
         head = [
             p

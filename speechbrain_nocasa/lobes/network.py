@@ -29,7 +29,7 @@ class CTCNetwork(nn.Module):
         self.encoder = encoder
         self.options = options
 
-    def pretrained_parts(self) -> dict[str, list[nn.Parameter]]:
+    def parts(self) -> dict[str, list[nn.Parameter]]:
         """Return the parameters that learn at rates of their own, by part."""
         return {"backbone": self.encoder.pretrained_parameters()}
 

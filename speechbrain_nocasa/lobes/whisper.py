@@ -75,7 +75,7 @@ class Whisper(nn.Module):
         """Set `short_windows_up_to` for tuning. It is saved with the model."""
         self.model.config.short_windows_up_to = seconds
 
-    def pretrained_parts(self) -> dict[str, list[nn.Parameter]]:
+    def parts(self) -> dict[str, list[nn.Parameter]]:
         """Return the parameters that are trained."""
         return {"whisper": [p for p in self.parameters() if p.requires_grad]}
 

@@ -74,6 +74,10 @@ class PrefixScorer(Scorer):
         self.standardize = _Standardize(2 * encoder.width)
         self.classifier = nn.Linear(2 * encoder.width, classes)
 
+    def parts(self) -> dict[str, list[nn.Parameter]]:
+        """Return the backbone's parameters and the prefixes."""
+        return super().parts() | {"prefixes": [self.prefixes]}
+
     def check_prompt(self, prompt: str) -> None:
         """Refuse a prompt that has no prefix."""
         tokens = self.encoder.backbone.vocabulary.encode(prompt)

@@ -59,10 +59,10 @@ class SiameseScorer(Scorer):
         )
         self.classifier = nn.Linear(comparison_dim, classes)
 
-    def pretrained_parts(self) -> dict[str, list[nn.Parameter]]:
+    def parts(self) -> dict[str, list[nn.Parameter]]:
         """Return the backbone's parameters and the decoder's."""
         decoder = list(self.decoder.parameters())
-        return super().pretrained_parts() | {"decoder": decoder}
+        return super().parts() | {"decoder": decoder}
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]

@@ -57,6 +57,7 @@ feature_mask_width: 64
 
 # ######################### Beyond the paper: all off ########################
 keep_layers: null
+prefix_lr_factor: 1.0  # raise it for a short schedule
 mismatch_prob: 0.0
 
 # ################################## Wiring ##################################
@@ -90,6 +91,9 @@ opt_class: !name:torch.optim.Adam
 schedules:
     head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
         peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    prefixes: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr> * <prefix_lr_factor>
         warmup_steps: !ref <warmup_steps>
     backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
         peak: !ref <lr> * <backbone_lr_factor>
