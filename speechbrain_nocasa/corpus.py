@@ -194,6 +194,8 @@ def _mistakes(
     by_audio: dict[str, Clip] = {}
     by_speaker: dict[str, Clip] = {}
     named = any(clip.speaker for clip in clips if clip.split != "test")
+    # Taken first, so that a backbone that fails to load is no row's mistake.
+    check_prompt = intake.check_prompt
     mistakes = []
     for clip in clips:
         found = clip.mistakes()
@@ -219,7 +221,7 @@ def _mistakes(
         elif named and clip.split != "test" and not clip.mistakes():
             found.append("no speaker, though other rows name theirs")
         try:
-            intake.check_prompt(clip.text)
+            check_prompt(clip.text)
         except InputError as error:
             found.append(str(error))
         try:

@@ -1,5 +1,6 @@
 """What happens to a recording before a model sees it, in training and after."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Protocol
@@ -23,8 +24,9 @@ class Screening(Protocol):
     def load(self, recording: Recording) -> np.ndarray:
         """Return the samples that the model gets."""
 
-    def check_prompt(self, prompt: str) -> None:
-        """Raise an `InputError` if the prompt cannot be used."""
+    @property
+    def check_prompt(self) -> Callable[[str], object]:
+        """Raises an `InputError` if a prompt cannot be used."""
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be used."""
@@ -53,9 +55,10 @@ class Intake:
         samples = load_audio(recording)
         return trim_silence(samples) if self.trim_silence else samples
 
-    def check_prompt(self, prompt: str) -> None:
-        """Raise an `InputError` if the model cannot spell the prompt."""
-        self.backbone.vocabulary.encode(prompt)
+    @property
+    def check_prompt(self) -> Callable[[str], object]:
+        """Raises an `InputError` if the model cannot spell a prompt."""
+        return self.backbone.vocabulary.encode
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be scored."""

@@ -33,6 +33,8 @@ def imitate_full_model(encoder: CTCEncoder, clips: Iterable[Tensor]) -> None:
     head = encoder.model.lm_head
     teacher = CTCEncoder(untouched, freeze=True).to(head.weight.device)
     shared = encoder.backbone.vocabulary.translate(untouched.vocabulary)
+    if untouched is encoder.backbone:
+        shared = {token: token for token in range(head.out_features)}
     was_training = encoder.training
     encoder.eval()
     inputs: list[Tensor] = []

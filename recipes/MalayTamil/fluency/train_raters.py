@@ -47,13 +47,14 @@ def main(hparams: dict) -> None:
     logger.info(f"The raters learn from {study.learns_from}")
     trials = [t for t in study.trials if t.split in hparams["evaluate_on"]]
     panels = {name: study.train(known[name]) for name in names}
-    jobs = [(name, None, panel, trials) for name, panel in panels.items()]
+    jobs = [(name, "", panel, trials) for name, panel in panels.items()]
     with_reference = [t for t in trials if t.condition == REFERENCE]
     for left_out in ["nothing", *PAPER_MEASURES] if ablated else []:
         panel = study.train(known[ablated], without=left_out)
         jobs.append((ablated, left_out, panel, with_reference))
 
-    ratings, ablations, requests = {}, {}, []
+    ratings, ablations = {}, {}
+    requests: list[dict] = []
     for name, left_out, panel, asked in jobs:
         if name in llms and hparams["llm_dry_run"]:
             requests += panel.dry_run([trial.sample for trial in asked])
