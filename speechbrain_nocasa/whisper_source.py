@@ -85,7 +85,9 @@ class WhisperSource:
 
     def decode(self, tokens: list[int]) -> str:
         """Return the text of tokens."""
-        return self._tokenizer.decode(tokens).strip()
+        return self._tokenizer.decode(
+            tokens, clean_up_tokenization_spaces=False
+        ).strip()
 
     def load_model(self) -> Any:
         """Return the model in float32, with every weight in place."""
