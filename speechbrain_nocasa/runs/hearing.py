@@ -2,21 +2,20 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ..errors import InputError
-from ..files import read_json, write_json
+from ..files import write_json
 from ..fluency.utterances import Utterance, subsets
 from ..metrics import describe_metrics, error_rates_with_intervals
 from ..tables import write_table
 from ..text import split_letters
+from .record import reading_record, write_record
 
 logger = logging.getLogger(__name__)
 
 _FILE = "hearing.json"
-_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,9 @@ class Hearing:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Read what `write` wrote."""
-        try:
-            saved = read_json(folder / _FILE)
-            if saved["format_version"] != _FORMAT_VERSION:
-                raise ValueError("it is of a newer format")
-            splits = {
-                split: [Utterance(**fields) for fields in rows]
-                for split, rows in saved["splits"].items()
-            }
-            return cls(splits, saved["texts"])
-        except (OSError, KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{folder} is not the output folder of a finished train.py "
-                f"run: cannot read {_FILE} ({error})"
-            ) from error
+        run = "a finished train.py run"
+        with reading_record(folder / _FILE, Utterance, run) as saved:
+            return cls(saved["splits"], saved["texts"])
 
     def heard(self, split: str) -> list[Utterance]:
         """Return a split's utterances that Whisper has tried."""
@@ -96,10 +84,5 @@ class Hearing:
         ]
         if rows:
             write_table(folder / "transcripts.csv", rows)
-        saved = {
-            "format_version": _FORMAT_VERSION,
-            "splits": {s: [*map(asdict, us)] for s, us in self.splits.items()},
-            "texts": self.texts,
-        }
-        write_json(folder / _FILE, saved)
+        write_record(folder / _FILE, self.splits, texts=self.texts)
         return metrics

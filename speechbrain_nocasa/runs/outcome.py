@@ -3,15 +3,14 @@
 import logging
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from ..corpus import Clip
-from ..errors import InputError
-from ..files import read_json, write_json
+from ..files import write_json
 from ..metrics import (
     confusion_matrices,
     describe_metrics,
@@ -20,11 +19,11 @@ from ..metrics import (
 from ..scale import Level, Scale
 from ..tables import write_table
 from .plots import plot_confusion
+from .record import reading_record, write_record
 
 logger = logging.getLogger(__name__)
 
 _FILE = "outcome.json"
-_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -48,23 +47,10 @@ class Outcome:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Read what `write` wrote."""
-        try:
-            saved = read_json(folder / _FILE)
-            if saved["format_version"] != _FORMAT_VERSION:
-                raise ValueError("it is of a newer format")
-            return cls(
-                {
-                    split: [Clip(**fields) for fields in clips]
-                    for split, clips in saved["splits"].items()
-                },
-                {k: np.array(v) for k, v in saved["probabilities"].items()},
-                Scale(saved["scale"]),
-            )
-        except (OSError, KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{folder} is not the output folder of a scorer's finished "
-                f"run: cannot read {_FILE} ({error})"
-            ) from error
+        run = "a scorer's finished run"
+        with reading_record(folder / _FILE, Clip, run) as saved:
+            rows = {k: np.array(v) for k, v in saved["probabilities"].items()}
+            return cls(saved["splits"], rows, Scale(saved["scale"]))
 
     def write(self, folder: Path) -> dict:
         """Write the predictions, metrics and plots, and return the metrics."""
@@ -85,18 +71,13 @@ class Outcome:
                 plot_confusion(counts[0], self.scale.levels, split, figure)
                 logger.info(f"{split}: {describe_metrics(report)}")
         write_json(folder / "metrics.json", metrics)
-        saved = {
-            "format_version": _FORMAT_VERSION,
-            "scale": self.scale.levels,
-            "splits": {
-                split: [asdict(clip) for clip in clips]
-                for split, clips in self.splits.items()
-            },
-            "probabilities": {
-                name: row.tolist() for name, row in self.probabilities.items()
-            },
-        }
-        write_json(folder / _FILE, saved)
+        rows = {name: row.tolist() for name, row in self.probabilities.items()}
+        write_record(
+            folder / _FILE,
+            self.splits,
+            scale=self.scale.levels,
+            probabilities=rows,
+        )
         return metrics
 
     def measured(self, split: str) -> list[Clip]:
