@@ -34,6 +34,7 @@ _FREE_TO_CHANGE = {
     "data_folder",
     "eval_batch_size",
     "eval_precision",
+    "folds",
     "gradient_checkpointing",
     "num_workers",
     "number_of_epochs",

@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
 from ..whisper_source import WhisperSource
+from .augment import BlockMasking
 from .lora import add_lora, merge_lora
 
 WINDOW_SECONDS = 30
@@ -38,6 +39,8 @@ class Whisper(nn.Module):
         Train only adapters of this rank. 0 trains every weight.
     lora_alpha : float
         The adapters' scale, times their rank.
+    masking : BlockMasking or None
+        Applied to the spectrogram in training.
     gradient_checkpointing : bool
         Recompute each layer in the backward pass, to save memory.
     """
@@ -47,12 +50,14 @@ class Whisper(nn.Module):
         source: WhisperSource,
         lora_rank: int = 0,
         lora_alpha: float = 1.0,
+        masking: BlockMasking | None = None,
         gradient_checkpointing: bool = False,
     ) -> None:
         super().__init__()
         if lora_rank < 0:
             raise InputError("lora_rank must be 0 or more")
         self.source, self.model = source, source.load_model()
+        self.masking = masking or nn.Identity()
         base = self.model.model
         base.encoder.embed_positions.requires_grad_(False)
         if lora_rank:
@@ -76,8 +81,11 @@ class Whisper(nn.Module):
         self.model.config.short_windows_up_to = seconds
 
     def parts(self) -> dict[str, list[nn.Parameter]]:
-        """Return the parameters that are trained."""
-        return {"whisper": [p for p in self.parameters() if p.requires_grad]}
+        """Return the parameters that are trained, in each half."""
+        return {
+            name: [p for p in half.parameters() if p.requires_grad]
+            for name, half in self.model.model.named_children()
+        }
 
     def forward(
         self, clips: Sequence[np.ndarray], transcripts: Sequence[list[int]]
@@ -124,9 +132,8 @@ class Whisper(nn.Module):
         for seconds, group in groups.items():
             mels = [self._mels(clips[index], seconds) for index in group]
             # The encoder's own forward refuses anything but 30 s.
-            states = F.gelu(
-                encoder.conv1(torch.cat(mels).to(self.model.device))
-            )
+            masked = self.masking(torch.cat(mels).to(self.model.device).mT).mT
+            states = F.gelu(encoder.conv1(masked))
             states = F.gelu(encoder.conv2(states)).mT
             states = states + encoder.embed_positions.weight[: states.shape[1]]
             for layer in encoder.layers:

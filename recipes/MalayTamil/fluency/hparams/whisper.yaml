@@ -33,6 +33,7 @@ grad_accumulation_factor: 1
 eval_batch_size: 16
 num_workers: 0
 lr: 0.00002  # for LoRA, about 0.0005
+decoder_lr_factor: 1.0  # lower it if Whisper knows the language well
 warmup_steps: 50
 max_grad_norm: 1.0
 precision: fp32  # or bf16, or on a GPU fp16
@@ -40,6 +41,11 @@ skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ############################### Augmentation ###############################
+time_mask_prob: 0.01  # the chance that a block starts at a 10 ms frame
+time_mask_width: 10
+feature_mask_prob: 0.02
+feature_mask_width: 10
+
 adult_data: null  # a table, or the folder of Common Voice or OpenSLR 65
 adult_utterances: 4000
 
@@ -76,14 +82,22 @@ augmentation: !new:speechbrain_nocasa.fluency.tuning.Augmentation
 model: !name:speechbrain_nocasa.lobes.whisper.Whisper
     lora_rank: !ref <lora_rank>
     lora_alpha: !ref <lora_alpha>
+    masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+        time_start_prob: !ref <time_mask_prob>
+        time_width: !ref <time_mask_width>
+        feature_start_prob: !ref <feature_mask_prob>
+        feature_width: !ref <feature_mask_width>
     gradient_checkpointing: !ref <gradient_checkpointing>
 
 opt_class: !name:torch.optim.AdamW
     fused: True
 
 schedules:
-    whisper: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    encoder: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
         peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    decoder: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr> * <decoder_lr_factor>
         warmup_steps: !ref <warmup_steps>
 
 brain: !name:speechbrain_nocasa.brains.whisper.WhisperBrain
