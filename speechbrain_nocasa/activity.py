@@ -17,6 +17,9 @@ _BELOW_PEAK_DB = 25
 _HOP = SAMPLE_RATE // 100
 _SPEECH_RANGE_DB = 30
 _SHORTEST_SPAN_HOPS = 5
+_QUIET_SPAN = SAMPLE_RATE // 4
+_LEAST_CLEAR_DB = 15
+_MOST_CLIPPED = 0.02
 _VAD_FRAME = 512
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
@@ -31,10 +34,14 @@ def trim_silence(samples: np.ndarray) -> np.ndarray:
     >>> len(trim_silence(np.pad(one_second, 32000))) / 16000
     1.5
     """
-    windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
-    power = windows.var(1, dtype=np.float64)
+    return samples[sounding_part(samples)]
+
+
+def sounding_part(samples: np.ndarray) -> slice:
+    """Return the samples that `trim_silence` keeps."""
+    power = _window_power(samples)
     if not power.any():
-        return samples
+        return slice(0, len(samples))
     # A recorder's exact zeros say nothing about the noise of the room.
     noise = np.percentile(power[power > 0], 10)
     threshold = min(
@@ -43,7 +50,49 @@ def trim_silence(samples: np.ndarray) -> np.ndarray:
     )
     first, last = np.flatnonzero(power > threshold)[[0, -1]]
     start = max(first * _WINDOW - _MARGIN, 0)
-    return samples[start : (last + 1) * _WINDOW + _MARGIN]
+    return slice(start, (last + 1) * _WINDOW + _MARGIN)
+
+
+def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
+    """Cut at the quietest moments, into pieces of at most `longest` samples.
+
+    Example
+    -------
+    >>> speech = np.ones(48000)
+    >>> speech[26000:30001] = 0
+    >>> [round(len(p) / 16000, 2) for p in split_at_pauses(speech, 32000)]
+    [1.75, 1.25]
+    """
+    pieces = []
+    while len(samples) > longest:
+        squares = np.square(samples[: longest + _QUIET_SPAN], dtype=float)
+        power = uniform_filter1d(squares, _QUIET_SPAN)
+        least = longest // 3
+        most = min(longest, len(samples) - least)
+        cut = least + int(power[least:most].argmin())
+        pieces.append(samples[:cut])
+        samples = samples[cut:]
+    return [*pieces, samples]
+
+
+def recording_faults(samples: np.ndarray) -> list[str]:
+    """Return, in words, what makes trimmed speech hard to judge.
+
+    Example
+    -------
+    >>> recording_faults(np.sin(np.arange(16000)).clip(-0.5, 0.5))
+    ['the recording is noisy', 'the recording is distorted']
+    """
+    faults = []
+    power = _window_power(samples)
+    if power.any():
+        noise, speech = np.percentile(power, [3, 90])
+        if speech < noise * 10 ** (_LEAST_CLEAR_DB / 10):
+            faults.append("the recording is noisy")
+        size = np.abs(samples)
+        if np.mean(size > 0.98 * size.max()) > _MOST_CLIPPED:
+            faults.append("the recording is distorted")
+    return faults
 
 
 def speech_probability(samples: np.ndarray) -> float:
@@ -88,6 +137,11 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
             if stop - start >= _SHORTEST_SPAN_HOPS
         ]
     return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
+
+
+def _window_power(samples: np.ndarray) -> np.ndarray:
+    windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
+    return windows.var(1, dtype=np.float64)
 
 
 def _frame_probabilities(samples: np.ndarray) -> np.ndarray:

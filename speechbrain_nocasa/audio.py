@@ -12,7 +12,7 @@ import numpy as np
 from .errors import InputError
 
 SAMPLE_RATE = 16000
-MAX_SECONDS = 180
+MAX_SECONDS = 600
 
 # A path, a file's bytes, or (samples, sample rate).
 Recording = str | os.PathLike | bytes | tuple[Any, int]
@@ -21,16 +21,20 @@ Recording = str | os.PathLike | bytes | tuple[Any, int]
 _UNKNOWN_WAV_SIZE = 0x7F000000
 # Some writers count the header wrongly.
 _WAV_HEADER_SLACK = 64
-_TOO_LONG = f"it is longer than the limit of {MAX_SECONDS} s"
+_TOO_LONG = "it is longer than the limit of {} s"
 
 
-def load_audio(recording: Recording) -> np.ndarray:
+def load_audio(
+    recording: Recording, longest: float = MAX_SECONDS
+) -> np.ndarray:
     """Decode a recording by its content, whatever its name.
 
     Arguments
     ---------
     recording : path, bytes, or (array, int)
         An array is [time], [time, channels] or [channels, time].
+    longest : float
+        The limit in seconds, at which decoding stops with an error.
 
     Returns
     -------
@@ -45,13 +49,13 @@ def load_audio(recording: Recording) -> np.ndarray:
     name: object = "the recording"
     try:
         if isinstance(recording, tuple):
-            samples = _from_array(*recording)
+            samples = _from_array(longest, *recording)
         elif isinstance(recording, bytes):
-            samples = _decode(io.BytesIO(recording))
+            samples = _decode(io.BytesIO(recording), longest)
         elif isinstance(recording, str | os.PathLike):
             name = recording
             with open(recording, "rb") as file:
-                samples = _decode(file)
+                samples = _decode(file, longest)
         else:
             raise ValueError("give a path, bytes, or (samples, sample rate)")
     except av.FFmpegError as error:
@@ -89,7 +93,7 @@ def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.float32), *pieces])
 
 
-def _from_array(array: Any, rate: int) -> np.ndarray:
+def _from_array(longest: float, array: Any, rate: int) -> np.ndarray:
     samples = np.asarray(array)
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "if":
         raise ValueError("samples must be a 1-D or 2-D array of signed numbers")
@@ -99,12 +103,12 @@ def _from_array(array: Any, rate: int) -> np.ndarray:
         samples = samples / -float(np.iinfo(samples.dtype).min)
     if samples.ndim == 2 and samples.size:
         samples = samples.mean(int(np.argmin(samples.shape)))
-    if len(samples) > MAX_SECONDS * rate:
-        raise ValueError(_TOO_LONG)
+    if len(samples) > longest * rate:
+        raise ValueError(_TOO_LONG.format(longest))
     return resample(samples.ravel().astype(np.float32), int(rate))
 
 
-def _decode(file: BinaryIO) -> np.ndarray:
+def _decode(file: BinaryIO, longest: float) -> np.ndarray:
     _refuse_truncated_wav(file)
     # No protocols: a playlist must not open other files or addresses.
     with av.open(
@@ -120,8 +124,8 @@ def _decode(file: BinaryIO) -> np.ndarray:
         ):
             rate = frame.sample_rate
             seconds += frame.samples / rate
-            if round(seconds, 3) > MAX_SECONDS:
-                raise ValueError(_TOO_LONG)
+            if round(seconds, 3) > longest:
+                raise ValueError(_TOO_LONG.format(longest))
             pieces.append(frame.to_ndarray().reshape(frame.samples, -1).mean(1))
     return resample(_join(pieces), rate)
 

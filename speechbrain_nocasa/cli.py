@@ -2,11 +2,12 @@
 
 import argparse
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError, exit_on_input_error
+from .feedback.fields import DEFAULT_STRICTNESS
 
 _AUDIO = "a recording in any usual format"
 _MODEL = "a model folder, or its hub id"
@@ -33,25 +34,48 @@ def _add_score(commands: Any) -> None:
     parser.add_argument(
         "prompt", metavar="PROMPT", help="what the learner was asked to say"
     )
-    parser.add_argument("--model", required=True, help=_MODEL)
+    parser.add_argument(
+        "--model",
+        help="a model folder or a plain CTC model, by path or hub id; by "
+        "default the English model",
+    )
+    parser.add_argument(
+        "--pronunciations",
+        metavar="PHONES",
+        help='each word\'s phones, like "W IY | | B EH R"; an empty entry '
+        "keeps the usual ones",
+    )
+    parser.add_argument(
+        "--strictness",
+        type=float,
+        default=DEFAULT_STRICTNESS,
+        help="from 0 to 1, how readily a sound is marked wrong (%(default)s)",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.set_defaults(run=_score)
 
 
 def _score(args: argparse.Namespace) -> None:
+    # First, so that a bad recording is refused before the slow imports.
+    recording = _decode(args.audio)
     from . import PronunciationScorer
+    from .terminal import print_pronunciation
 
+    phones = None
+    if args.pronunciations is not None:
+        phones = [p.strip() or None for p in args.pronunciations.split("|")]
     scorer = PronunciationScorer.from_pretrained(args.model)
-    result = scorer.score(args.audio, args.prompt)
+    result = scorer.score(recording, args.prompt, phones, args.strictness)
     if args.json:
         print(json.dumps(result.to_dict()))
-    elif result.scores is None or result.probabilities is None:
-        print(f"{result.prompt}: no score, because {result.message}")
     else:
-        worst, *_, best = result.probabilities
-        total = result.scores["total"]
-        print(f"{result.prompt}: {total} (on a scale of {worst} to {best})")
-        _print_bars(result.probabilities)
+        print_pronunciation(result)
+
+
+def _decode(path: str) -> tuple[Any, int]:
+    from .audio import SAMPLE_RATE, load_audio
+
+    return load_audio(path), SAMPLE_RATE
 
 
 def _add_fluency(commands: Any) -> None:
@@ -84,8 +108,10 @@ def _add_fluency(commands: Any) -> None:
 def _fluency(args: argparse.Namespace) -> None:
     if args.asr is not None and args.rater:
         raise InputError("--rater needs a trained --model")
+    recording = _decode(args.audio)
     from . import FluencyScorer
     from .languages import language_key
+    from .terminal import print_fluency
 
     if args.asr is not None:
         scorer = FluencyScorer.from_whisper(args.asr, args.language)
@@ -97,23 +123,13 @@ def _fluency(args: argparse.Namespace) -> None:
     if language_key(args.language or spoken) != language_key(spoken):
         raise InputError(f"{args.model} rates {spoken}, not {args.language}")
     if args.dry_run:
-        print(json.dumps(scorer.dry_run(args.audio, args.prompt), indent=1))
+        print(json.dumps(scorer.dry_run(recording, args.prompt), indent=1))
         return
-    result = scorer.score(args.audio, args.prompt)
+    result = scorer.score(recording, args.prompt)
     if args.json:
         print(json.dumps(result.to_dict()))
-    elif result.measures is None:
-        print(f"No result, because {result.message}")
     else:
-        if result.level:
-            print(f"Fluency: {result.level}")
-            _print_bars(result.probabilities or {})
-        print(f"Heard, as {spoken}: {result.transcript or '(nothing clear)'}")
-        for reason in result.reasons or ():
-            print(f"- {reason}")
-        for name, value in result.measures.to_dict().items():
-            if isinstance(value, int | float):
-                print(f"  {name:<25} {value:g}")
+        print_fluency(result)
 
 
 def _add_table(commands: Any) -> None:
@@ -134,10 +150,3 @@ def _table(args: argparse.Namespace) -> None:
     from .runs.table import results_table
 
     print(results_table(args.folders))
-
-
-def _print_bars(probabilities: Mapping[str, float]) -> None:
-    width = max(map(len, probabilities), default=0)
-    for level, probability in probabilities.items():
-        bar = "#" * round(30 * probability)
-        print(f"  {level:>{width}} {probability:4.0%} {bar}".rstrip())

@@ -1,20 +1,27 @@
 """What happens to a recording before a model sees it, in training and after."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 from typing import Literal, Protocol
 
 import numpy as np
 
-from .activity import speech_probability, trim_silence
+from .activity import sounding_part, speech_probability
 from .audio import Recording, load_audio
 from .backbone import Backbone
+from .lexicon import ARPABET
+from .prompts import Pronunciations, Word, join_words, read_prompt
+from .text import Vocabulary, frames_needed
 
-Status = Literal["ok", "too_short", "no_speech", "error"]
+# In seconds: the most that goes through a backbone in one piece.
+LONGEST_CLIP = 180
+
+Status = Literal["ok", "too_short", "no_speech", "off_prompt", "error"]
 REASONS = {
     "too_short": "the recording is too short for its prompt",
     "no_speech": "no speech was found in the recording",
+    "off_prompt": "the speech does not sound like the prompt",
 }
 
 
@@ -44,28 +51,59 @@ class Intake:
         Whether to cut leading and trailing silence.
     speech_threshold : float
         The probability of speech that some frame must reach. 0 admits all.
+    english : bool
+        Whether prompts become English phones, and not the backbone's units.
     """
 
     backbone: Backbone
     trim_silence: bool
     speech_threshold: float
+    english: bool = False
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The units that prompts are made of."""
+        return ARPABET if self.english else self.backbone.vocabulary
 
     def load(self, recording: Recording) -> np.ndarray:
-        """Return the samples that the model gets."""
-        samples = load_audio(recording)
-        return trim_silence(samples) if self.trim_silence else samples
+        """Return the samples that the model gets, in one piece."""
+        samples = load_audio(recording, LONGEST_CLIP)
+        return samples[self.kept(samples)]
+
+    def kept(self, samples: np.ndarray) -> slice:
+        """Return the part of a recording that the model gets."""
+        return sounding_part(samples) if self.trim_silence else slice(0, None)
+
+    def words(
+        self, prompt: str, pronunciations: Pronunciations | None = None
+    ) -> list[Word]:
+        """Return a prompt's words, or raise an `InputError`."""
+        return read_prompt(
+            prompt, self.vocabulary, self.english, pronunciations
+        )
+
+    def tokens(self, words: Sequence[Word]) -> list[int]:
+        """Return the tokens of words in their usual pronunciations."""
+        return join_words((w.variants[0] for w in words), self.vocabulary)
 
     @property
     def check_prompt(self) -> Callable[[str], object]:
         """Raises an `InputError` if the model cannot spell a prompt."""
-        return self.backbone.vocabulary.encode
+        return partial(
+            read_prompt, vocabulary=self.vocabulary, english=self.english
+        )
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be scored."""
-        tokens = self.backbone.vocabulary.encode(prompt)
-        # CTC needs a frame for each token, and a blank inside each repeat.
-        needed = len(tokens) + sum(a == b for a, b in pairwise(tokens))
-        if self.backbone.frames(len(samples)) < needed:
+        return self.screen_words(samples, self.words(prompt))
+
+    def screen_words(
+        self, samples: np.ndarray, words: Sequence[Word]
+    ) -> Status:
+        """Do as `screen` does, for a prompt that has been read."""
+        if self.backbone.frames(len(samples)) < frames_needed(
+            self.tokens(words)
+        ):
             return "too_short"
         if (
             self.speech_threshold

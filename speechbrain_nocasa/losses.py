@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .lobes.padding import lengths_of, valid_mask
+
 
 def ordinal_cross_entropy(
     logits: Tensor, ranks: Tensor, alpha: float
@@ -42,6 +44,39 @@ def ordinal_cross_entropy(
     distance = (classes - ranks[:, None]).abs().to(logits.dtype)
     penalty = (distance**alpha).masked_fill(distance == 0, 0.0)
     return -(others.logsumexp(2) * penalty).sum(1)
+
+
+def ctc_with_wildcards(
+    log_probs: Tensor, targets: Sequence[Tensor], frames: Tensor, blank: int
+) -> Tensor:
+    """Return each clip's CTC loss per token, where -1 stands for any token.
+
+    A mispronounced phone then teaches nothing false about how it sounds.
+
+    Example
+    -------
+    >>> one_frame = torch.tensor([[[0.5, 0.3, 0.2]]]).log()
+    >>> any_token, frames = [torch.tensor([-1])], torch.tensor([1])
+    >>> ctc_with_wildcards(one_frame, any_token, frames, 0).neg().exp()
+    tensor([0.5000])
+    """
+    size = log_probs.shape[2]
+    is_blank = torch.arange(size, device=log_probs.device) == blank
+    anything = log_probs.masked_fill(is_blank, -torch.inf).logsumexp(2, True)
+    extended = torch.cat([log_probs, anything], 2)
+    # PyTorch's gradient is right only for frames that sum to one.
+    excess = extended.logsumexp(2) * valid_mask(frames, extended.shape[1])
+    counts = lengths_of(targets)
+    losses = F.ctc_loss(
+        extended.log_softmax(2).transpose(0, 1),
+        torch.cat(list(targets)) % (size + 1),
+        frames,
+        counts,
+        blank,
+        reduction="none",
+        zero_infinity=True,
+    )
+    return (losses - excess.sum(1)).where(losses > 0, 0.0) / counts
 
 
 def inverse_frequency_weights(ranks: Tensor, classes: int) -> Tensor:

@@ -66,19 +66,35 @@ def level_metrics(confusion: np.ndarray) -> dict[str, np.ndarray]:
     0.5
     """
     levels = np.arange(confusion.shape[-1], dtype=float)
-    shares = confusion / confusion.sum((-2, -1), keepdims=True)
-    margins = shares.sum(-1), shares.sum(-2)
-    true, predicted = (levels - (m @ levels)[..., None] for m in margins)
-    covariance = np.einsum("...ij,...i,...j", shares, true, predicted)
-    spread = (margins[0] * true**2).sum(-1) * (margins[1] * predicted**2).sum(
-        -1
-    )
+    pairs = [[moments([x], [y]) for y in levels] for x in levels]
+    sums = np.tensordot(confusion, pairs, 2)
     ratings = rating_metrics(confusion, levels.tolist())
     return {
-        "Pearson": covariance / np.sqrt(np.maximum(spread, 1e-12)),
+        "Pearson": correlation_metrics(sums)["Pearson"],
         "balanced_accuracy": ratings["UAR"],
         "weighted_F1": ratings["weighted_F1"],
     }
+
+
+def moments(true: ArrayLike, predicted: ArrayLike) -> np.ndarray:
+    """Return the sums, which add up over clips, for `correlation_metrics`."""
+    x, y = np.asarray(true, float), np.asarray(predicted, float)
+    return np.array([len(x), x.sum(), y.sum(), x @ x, y @ y, x @ y])
+
+
+def correlation_metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
+    """Return Pearson, 0 if either side is constant, and MSE, from [..., 6].
+
+    Example
+    -------
+    >>> metrics = correlation_metrics(moments([0, 2], [1, 2]))
+    >>> float(metrics["Pearson"]), float(metrics["MSE"])
+    (1.0, 0.5)
+    """
+    means = sums[..., 1:] / np.maximum(sums[..., :1], 1)
+    x, y, xx, yy, xy = np.moveaxis(means, -1, 0)
+    spread = np.maximum((xx - x**2) * (yy - y**2), 1e-12)
+    return {"Pearson": (xy - x * y) / np.sqrt(spread), "MSE": xx - 2 * xy + yy}
 
 
 def metrics_with_intervals(
@@ -177,9 +193,10 @@ def format_figure(name: str, figure: Mapping[str, float]) -> str:
     '40.0 (35.0 to 44.0)'
     """
     template = "{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-    return template.format(
-        digits=2 if name in ("MAE", "Pearson") else 1, **figure
-    )
+    digits = 2 if name in ("MAE", "Pearson") else 1
+    if name.endswith(("_Pearson", "_MSE")):
+        digits = 3
+    return template.format(digits=digits, **figure)
 
 
 def describe_metrics(report: dict) -> str:

@@ -1,8 +1,11 @@
 """The README.md of a model folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from textwrap import fill
 
+from .corpus import Clip
 from .lobes.network import CTCNetwork
+from .lobes.tapped import TappedEncoder
 from .metrics import describe_metrics
 from .pretrained import public_name
 from .scale import Scale
@@ -36,6 +39,26 @@ Rates a recording against its prompt.
 _SCORER_LIMITS = """\
 The model has learnt its training data's speakers, prompts and raters, and may
 be wrong on others. Have a teacher listen before a score decides anything."""
+_MULTILEVEL = """\
+# English pronunciation scorer
+
+Scores each phone (0-2), each word and the sentence (0-10) of read English.
+
+    nocasa score take.wav "We call it bear" --model path/to/this/folder
+
+## Method
+
+A phone CTC head reads layers {taps} of {backbone}, whose
+own weights are frozen and keep their licence. Of the {depth} layers that are
+kept, the top {lora_layers} have LoRA adapters of rank {lora_rank}. Small
+networks rate the head's alignment-free GOP features, its timing and the pooled
+states. All are trained together. Some training prompts may have a planted phone
+error, with synthetic labels.
+
+## Data
+
+{credit}
+"""
 _RECOGNIZER = """\
 # Recogniser
 
@@ -72,6 +95,39 @@ def scorer_card(
         facts=_ctc_facts(scorer),
         results=_results(metrics),
         limits=_SCORER_LIMITS,
+    )
+
+
+def multilevel_card(
+    scorer: CTCNetwork,
+    splits: Mapping[str, Sequence[Clip]],
+    credit: str,
+    results: str,
+    limits: str,
+) -> str:
+    """Return a multi-level scorer's card, given its corpus's own words."""
+    encoder = scorer.encoder
+    assert isinstance(encoder, TappedEncoder)
+    speakers = [
+        f"- {split.capitalize()}: {len(clips)} sentences by speakers "
+        + ", ".join(sorted({clip.speaker for clip in clips}))
+        for split, clips in splits.items()
+        if clips
+    ]
+    method = encoder.options | {"taps": ", ".join(map(str, encoder.taps))}
+    return _CARD.format(
+        task="audio-classification",
+        introduction=_MULTILEVEL.format(
+            backbone=public_name(encoder.backbone.source),
+            depth=encoder.depth,
+            credit=credit,
+            **method,
+        ),
+        facts="\n".join(
+            fill(line, 80, subsequent_indent="  ") for line in speakers
+        ),
+        results=results or _results({}),
+        limits=f"{limits}\n\n{_SCORER_LIMITS}",
     )
 
 

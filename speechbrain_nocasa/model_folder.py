@@ -1,9 +1,10 @@
 """The model folders of pronunciation scorers, and of the recogniser.
 
 Beside what `model_format` lists, head.safetensors has every weight outside the
-backbone.
+backbone. A backbone that only adapters have changed may be named, not copied.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -14,36 +15,75 @@ from torch import Tensor
 
 from .backbone import Backbone
 from .errors import InputError
+from .feedback.calibration import Calibration
+from .fingerprints import weights_fingerprint
 from .intake import Intake
 from .lobes.encoder import CTCEncoder
+from .lobes.lora import merge_lora
 from .lobes.network import CTCNetwork
 from .lobes.recognizer import Recognizer
-from .lobes.scorers import GOPScorer, PrefixScorer, Scorer, SiameseScorer
+from .lobes.scorers import (
+    GOPScorer,
+    MultiLevelScorer,
+    PrefixScorer,
+    SiameseScorer,
+)
+from .lobes.tapped import TappedEncoder
 from .model_card import recognizer_card, scorer_card
-from .model_format import reading, writing
+from .model_format import find_folder, reading, writing
 from .scale import Scale
+
+ENGLISH_MODEL = Path(__file__).parent / "english"
 
 _SCORERS = {c.kind: c for c in (GOPScorer, PrefixScorer, SiameseScorer)}
 
 
 class Model(NamedTuple):
-    """All that it takes to score a recording."""
+    """All that it takes to score a recording.
 
-    scorer: Scorer
+    Attributes
+    ----------
+    scorer : CTCNetwork
+        A `Scorer`, a `MultiLevelScorer`, or a plain `CTCNetwork`.
+    intake : Intake
+        Prepares recordings and prompts for it.
+    scale : Scale or None
+        A `Scorer`'s levels.
+    calibration : Calibration
+        By default, that of a model not known to tell one prompt from another.
+    """
+
+    scorer: CTCNetwork
     intake: Intake
-    scale: Scale
+    scale: Scale | None = None
+    calibration: Calibration = Calibration(least_match=0.0)
 
 
 def save_model(model: Model, folder: Path, metrics: Mapping[str, dict]) -> None:
-    """Replace `folder` with the model, with `metrics` on its card."""
-    scorer, intake, scale = model
-    facts = {
-        "scale": scale.levels,
-        "trim_silence": intake.trim_silence,
-        "speech_threshold": intake.speech_threshold,
-        "scorer": scorer.options,
-    }
-    _save(scorer, folder, facts, scorer_card(scorer, scale, metrics))
+    """Replace `folder` with a `Scorer`'s model, with `metrics` on its card."""
+    assert model.scale is not None
+    facts = {"scale": model.scale.levels, **_facts(model)}
+    card = scorer_card(model.scorer, model.scale, metrics)
+    _save(model.scorer, folder, facts, card)
+
+
+def save_multilevel(
+    model: Model, folder: Path, card: str, copy_backbone: bool
+) -> None:
+    """Replace `folder` with a `MultiLevelScorer`'s model.
+
+    A backbone that came from a folder is always copied in.
+    """
+    encoder = model.scorer.encoder
+    assert isinstance(encoder, TappedEncoder)
+    backbone, facts = encoder.backbone, _facts(model)
+    facts |= {"encoder": encoder.options, "fingerprint": _fingerprint(encoder)}
+    if not copy_backbone and not Path(backbone.source).exists():
+        facts["backbone"] = backbone.source
+    with writing(folder, model.scorer.kind, facts, card) as draft:
+        save_file(_head_weights(model.scorer), draft / "head.safetensors")
+        if "backbone" not in facts:
+            backbone.save(backbone.load_model(), draft / "backbone")
 
 
 def save_recognizer(
@@ -54,18 +94,49 @@ def save_recognizer(
     _save(recognizer, folder, {"recognizer": recognizer.options}, card)
 
 
+def open_model(source: str | os.PathLike | None) -> Model:
+    """Load a scorer or a plain CTC model by path or hub id; None is English."""
+    folder = ENGLISH_MODEL if source is None else find_folder(source)
+    if (folder / "config.json").is_file() and not (
+        folder / "model.json"
+    ).exists():
+        is_local = Path(str(source)).expanduser().exists()
+        return _plain_model(
+            CTCEncoder(Backbone(folder if is_local else str(source)))
+        )
+    return load_model(folder)
+
+
 def load_model(folder: Path) -> Model:
-    """Read a scorer's folder, or say what is wrong with it."""
-    with reading(folder, *_SCORERS) as config:
-        scale, encoder = Scale(config["scale"]), _encoder(folder, config)
-        scorer = _SCORERS[config["kind"]](
-            encoder, len(scale), **config["scorer"]
-        )
+    """Read a scorer's or recogniser's folder, or say what is wrong with it."""
+    kinds = *_SCORERS, MultiLevelScorer.kind, Recognizer.kind
+    with reading(folder, *kinds) as config:
+        if config["kind"] == Recognizer.kind:
+            return _plain_model(_encoder(folder, config))
+        scorer: CTCNetwork
+        if config["kind"] == MultiLevelScorer.kind:
+            scale, scorer = None, _multilevel(folder, config)
+        else:
+            scale, encoder = Scale(config["scale"]), _encoder(folder, config)
+            scorer = _SCORERS[config["kind"]](
+                encoder, len(scale), **config["scorer"]
+            )
         _load_head(scorer, folder)
+        merge_lora(scorer)
         intake = Intake(
-            encoder.backbone, config["trim_silence"], config["speech_threshold"]
+            scorer.encoder.backbone,
+            config["trim_silence"],
+            config["speech_threshold"],
+            english=scale is None,
         )
-    return Model(scorer.eval(), intake, scale)
+        calibration = Calibration.from_dict(config["calibration"])
+    return Model(scorer.eval(), intake, scale, calibration)
+
+
+def load_calibration(folder: Path) -> Calibration:
+    """Read only the calibration in a `MultiLevelScorer`'s folder."""
+    with reading(folder, MultiLevelScorer.kind) as config:
+        return Calibration.from_dict(config["calibration"])
 
 
 def load_recognizer(folder: Path) -> Recognizer:
@@ -82,6 +153,15 @@ def load_recognizer(folder: Path) -> Recognizer:
     return recognizer.eval()
 
 
+def _facts(model: Model) -> dict:
+    return {
+        "trim_silence": model.intake.trim_silence,
+        "speech_threshold": model.intake.speech_threshold,
+        "scorer": model.scorer.options,
+        "calibration": asdict(model.calibration),
+    }
+
+
 def _save(network: CTCNetwork, folder: Path, facts: dict, card: str) -> None:
     backbone = network.encoder.backbone
     facts = {**facts, "vocabulary": asdict(backbone.vocabulary)}
@@ -90,11 +170,34 @@ def _save(network: CTCNetwork, folder: Path, facts: dict, card: str) -> None:
         backbone.save(network.encoder.model, draft / "backbone")
 
 
+def _plain_model(encoder: CTCEncoder) -> Model:
+    intake = Intake(encoder.backbone, trim_silence=True, speech_threshold=0.5)
+    return Model(CTCNetwork(encoder).eval(), intake, None, Calibration())
+
+
 def _encoder(folder: Path, config: dict) -> CTCEncoder:
     backbone = Backbone(folder / "backbone")
     if asdict(backbone.vocabulary) != config["vocabulary"]:
         raise ValueError("the backbone has another vocabulary")
     return CTCEncoder(backbone)
+
+
+def _multilevel(folder: Path, config: dict) -> MultiLevelScorer:
+    backbone = Backbone(config.get("backbone", folder / "backbone"))
+    encoder = TappedEncoder(backbone, **config["encoder"])
+    if _fingerprint(encoder) != config["fingerprint"]:
+        raise InputError(
+            f"{backbone.source} is not what {folder} was trained on"
+        )
+    return MultiLevelScorer(encoder, **config["scorer"])
+
+
+def _fingerprint(encoder: TappedEncoder) -> str:
+    """Hash a sample of each of the backbone's own tensors, which is quick."""
+    weights = encoder.model.base_model.parameters()
+    return weights_fingerprint(
+        p.flatten()[:1024] for p in weights if not p.requires_grad
+    )
 
 
 def _load_head(network: CTCNetwork, folder: Path) -> None:
@@ -105,8 +208,11 @@ def _load_head(network: CTCNetwork, folder: Path) -> None:
 
 
 def _head_weights(network: CTCNetwork) -> dict[str, Tensor]:
-    weights = network.state_dict()
-    return {k: v for k, v in weights.items() if not k.startswith("encoder.")}
+    return {
+        name: weights
+        for name, weights in network.state_dict().items()
+        if not name.startswith("encoder.") or ".adapter_" in name
+    }
 
 
 def _shapes(weights: Mapping[str, Tensor]) -> dict[str, tuple[int, ...]]:

@@ -4,7 +4,8 @@ model.json  the format version, the kind, and that kind's settings
 backbone/   the pretrained network, as a Hugging Face folder
 README.md   the model card
 
-Nothing in it is code or a pickle, and nothing outside it is needed.
+Nothing in it is code or a pickle, and nothing outside it is needed, unless
+model.json names a frozen backbone on the hub.
 """
 
 import os
@@ -20,11 +21,14 @@ from .files import read_json, replacing, write_json
 
 FORMAT_VERSION = 1
 
+# With config.json, a plain transformers model shows as one at no cost.
+_FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
 _SCORER = "a pronunciation scorer, for `nocasa score --model`"
 _PURPOSES = {
     "gop_ctc": _SCORER,
     "prefix": _SCORER,
     "e2e_r": _SCORER,
+    "multi_level": _SCORER,
     "recognizer": "a recogniser, which gives no ratings: train a scorer with "
     "it as the backbone",
     "whisper": "a Whisper model with no rater, for `nocasa fluency --asr`",
@@ -38,7 +42,11 @@ def find_folder(source: str | os.PathLike) -> Path:
     if folder.exists():
         return folder
     try:
-        return Path(huggingface_hub.snapshot_download(str(source)))
+        return Path(
+            huggingface_hub.snapshot_download(
+                str(source), allow_patterns=_FILES
+            )
+        )
     except (OSError, ValueError) as error:
         raise InputError(
             f"{source} is neither a folder nor a model on the hub that can be "
@@ -75,7 +83,8 @@ def reading(folder: Path, *kinds: str) -> Iterator[dict]:
         if kind not in kinds:
             raise InputError(f"{folder} is {_PURPOSES[kind]}")
         # Checked first, or the path would be looked up as a hub name.
-        if not (folder / "backbone" / "model.safetensors").is_file():
+        weights = folder / "backbone" / "model.safetensors"
+        if "backbone" not in config and not weights.is_file():
             raise FileNotFoundError("backbone/model.safetensors is missing")
         yield config
     except InputError:

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from .errors import InputError
 
-MAX_PROMPT_CHARACTERS = 2000
+MAX_PROMPT_CHARACTERS = 15000
 
 _APOSTROPHES = str.maketrans("’‘´`", "''''")
 # Unicode files these under punctuation, but a reader says them aloud.
@@ -46,9 +46,19 @@ class Vocabulary:
         boundary = [] if self.word_boundary is None else [self.word_boundary]
         return sorted([*self.units.values(), *boundary])
 
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """The letter or phone of each token that has one."""
+        return {token: unit for unit, token in self.units.items()}
+
     def can_spell(self, letter: str) -> bool:
         """Whether the model has this letter, in either case."""
         return bool(self._spell(letter))
+
+    def reads_as_phones(self, prompt: str) -> bool:
+        """Whether a prompt lists phones, which in X-SAMPA are punctuation."""
+        phones = split_phones(prompt) if self.word_boundary is None else []
+        return bool(phones) and all(phone in self.units for phone in phones)
 
     def encode(self, prompt: str) -> list[int]:
         """Return a prompt's tokens, whatever its case and Unicode form.
@@ -56,11 +66,9 @@ class Vocabulary:
         Punctuation separates words. Anything else that the model cannot spell
         raises an `InputError` that names it.
         """
-        _check_length(prompt)
-        # Phone sets such as X-SAMPA use punctuation, so try them literally.
-        phones = split_phones(prompt) if self.word_boundary is None else []
-        if phones and all(phone in self.units for phone in phones):
-            return [self.units[phone] for phone in phones]
+        check_length(prompt)
+        if self.reads_as_phones(prompt):
+            return [self.units[phone] for phone in split_phones(prompt)]
         words: list[list[int]] = [[]]
         unknown = []
         for piece in self._pieces.findall(_tidy(prompt)):
@@ -68,7 +76,7 @@ class Vocabulary:
                 words[-1] += spelling
             elif piece == "'" or unicodedata.category(piece[0]) == "Cf":
                 continue
-            elif piece.isspace() or _is_silent(piece):
+            elif piece.isspace() or is_silent(piece):
                 words.append([])
             else:
                 unknown.append(piece)
@@ -92,7 +100,7 @@ class Vocabulary:
         >>> Vocabulary({"A": 2}, 0, 1).decode([1, 2, 1, 1, 9, 2, 2, 1])
         ['A', ' ', 'A', 'A']
         """
-        names = {token: unit for unit, token in self.units.items()}
+        names = self.names
         known = (t for t in tokens if t in names or t == self.word_boundary)
         units: list[str] = []
         for in_word, run in groupby(known, names.__contains__):
@@ -120,13 +128,18 @@ class Vocabulary:
         return re.compile("|".join(choices), re.DOTALL | re.IGNORECASE)
 
     def _spell(self, piece: str) -> list[int]:
-        if piece != "'" and _is_silent(piece):
+        if piece != "'" and is_silent(piece):
             return []
         for cased in piece, _lower(piece), piece.upper():
             for units in [cased], unicodedata.normalize("NFD", cased):
                 if all(unit in self.units for unit in units):
                     return [self.units[unit] for unit in units]
         return []
+
+
+def frames_needed(tokens: Sequence[int]) -> int:
+    """Return CTC's least: a frame a token, and a blank inside each repeat."""
+    return len(tokens) + sum(a == b for a, b in pairwise(tokens))
 
 
 def split_letters(text: str) -> list[str]:
@@ -152,7 +165,7 @@ def spoken_words(text: str) -> list[str]:
     >>> spoken_words("Dua, tiga!")
     ['dua', 'tiga']
     """
-    _check_length(text)
+    check_length(text)
     if unsaid := [
         repr(c)
         for c in dict.fromkeys(_tidy(text))
@@ -172,7 +185,8 @@ def split_phones(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text).replace("|", " ").split()
 
 
-def _check_length(prompt: str) -> None:
+def check_length(prompt: str) -> None:
+    """Refuse a prompt that is past the limit."""
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise InputError(
             f"the prompt has {len(prompt)} characters, "
@@ -190,7 +204,8 @@ def _lower(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def _is_silent(piece: str) -> bool:
+def is_silent(piece: str) -> bool:
+    """Whether this is a punctuation mark that a reader does not say."""
     return (
         len(piece) == 1
         and unicodedata.category(piece).startswith("P")

@@ -6,6 +6,7 @@ Audio is Opus, also under the corpora's .wav names, to keep it small.
 """
 
 import io
+import json
 import shutil
 import subprocess
 import tempfile
@@ -22,6 +23,10 @@ from speechbrain_nocasa.files import write_json
 FOLDER = ROOT / "tests/samples"
 WORDS = {"bjoern": "bjørn", "takk": "takk", "baat": "båt", "klaer": "klær"}
 SENTENCES = ["Bjørn tar båten", "Takk for klærne"]
+ENGLISH = {
+    "WE CALL IT BEAR": ["W IY0", "K AO0 L", "IH0 T", "B EH0 R"],
+    "IT IS NOT FOR YOU": ["IH0 T", "IH0 Z", "N AH0 T", "F AO0", "Y UW0"],
+}
 SCHOOL_COLUMNS = "audio", "transcript", "prompt", "speaker", "rating"
 VOICES = ["m1", "f2", "m3", "f4"]
 
@@ -77,6 +82,50 @@ def write_school(folder):
     return write_rows(folder / "table.csv", rows)
 
 
+def write_speechocean762(folder):
+    """The official layout, in which an expert's phones are one string."""
+    scores, details = {}, {}
+    for number, voice in enumerate(VOICES):
+        split = folder / ("test" if voice == VOICES[-1] else "train")
+        split.mkdir(parents=True, exist_ok=True)
+        speaker = f"{number + 1:04d}"
+        lines = {"spk2age": [f"{speaker}\t{8 + 6 * number}"]}
+        for take, (text, phones) in enumerate(ENGLISH.items()):
+            name, mark = f"0{speaker}000{take}", 4 + number + 2 * take
+            audio = f"WAVE/SPEAKER{speaker}/{name}.WAV"
+            speak(text.lower(), voice, folder / audio, "en-us")
+            lines.setdefault("wav.scp", []).append(f"{name}\t{audio}")
+            lines.setdefault("utt2spk", []).append(f"{name} {speaker}")
+            scores[name], details[name] = rate(text, phones, mark)
+        for name, own in lines.items():
+            with (split / name).open("a") as file:
+                file.write("\n".join(own) + "\n")
+    (folder / "resource").mkdir()
+    for name, rated in ("scores", scores), ("scores-detail", details):
+        (folder / f"resource/{name}.json").write_text(json.dumps(rated))
+
+
+def rate(text, phones, mark):
+    names = "accuracy", "fluency", "prosodic", "total"
+    agreed = dict.fromkeys(names, mark) | {"text": text, "words": []}
+    apart = dict.fromkeys(names, [mark - 1, mark, mark + 1]) | {"words": []}
+    for place, word in enumerate(text.split()):
+        first, *rest = phones[place].split()
+        is_wrong = (mark + place) % 3 == 0
+        own = {"accuracy": 3 if is_wrong else 10, "stress": 10, "total": mark}
+        agreed["words"].append(
+            own
+            | {"text": word, "phones": phones[place]}
+            | {"phones-accuracy": [1 / 3 if is_wrong else 2, *[2] * len(rest)]}
+        )
+        marked = ["({})", "({})", "{{{}}} [L]"] if is_wrong else ["{}"] * 3
+        apart["words"].append(
+            {name: [value, value, value - 1] for name, value in own.items()}
+            | {"phones": [" ".join([m.format(first), *rest]) for m in marked]}
+        )
+    return agreed, apart
+
+
 def write_whisper_run(folder, table):
     """Keep what the raters need, with paths from the repository root."""
     with tempfile.TemporaryDirectory() as scratch, hearing("saya suka nasi"):
@@ -101,6 +150,7 @@ if __name__ == "__main__":
     shutil.rmtree(FOLDER)
     write_nocasa(FOLDER / "NOCASA")
     write_nbtale(FOLDER / "NBTale")
+    write_speechocean762(FOLDER / "speechocean762")
     backbone = write_backbone(FOLDER / "backbone", "norwegian")
     write_recognizer(FOLDER / "recognizer", backbone, SENTENCES)
     write_whisper_run(FOLDER / "whisper_run", write_school(FOLDER / "school"))

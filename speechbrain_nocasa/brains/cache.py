@@ -58,8 +58,9 @@ class FrozenCache:
             weights_fingerprint([*frozen, *base.buffers()]),
             json.dumps(config, sort_keys=True),
             encoder.backbone.normalizes,
-            encoder.frozen_layers,
+            encoder.frozen_outputs,
             inspect.getsource(CTCEncoder),
+            inspect.getsource(type(encoder)),
             transformers.__version__,
         ]
         self._salt = hashlib.sha256(repr(depends_on).encode()).digest()

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -54,9 +54,9 @@ class CTCBrain(TrainingBrain):
         super().__init__(network, **options)
         self.intake, self.augment = intake, augment
         self.encoder = network.encoder
-        self._frozen_part: Callable = self.encoder.frozen_part
+        self.frozen_part: Callable = self.encoder.frozen_part
         if cache_folder is not None and self.encoder.frozen_layers:
-            self._frozen_part = FrozenCache(self.encoder, Path(cache_folder))
+            self.frozen_part = FrozenCache(self.encoder, Path(cache_folder))
 
     def train_on(
         self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
@@ -70,22 +70,24 @@ class CTCBrain(TrainingBrain):
         }
         run_on_main(claim_folder, args=[self.save_folder, facts])
         train_set = make_dataset(train, self.intake)
-        resuming = self.checkpointer.list_checkpoints()
-        if self.encoder.has_new_head and not resuming:
-            self._start_new_head(train_set)
+        if not self.checkpointer.list_checkpoints():
+            self.start_network(self._shuffled(train_set))
         self.fit_best(train_set, make_dataset(dev, self.intake), epochs)
+
+    def start_network(self, clips: Iterator[Tensor]) -> None:
+        """Prepare for the first update, reading as many clips as that takes."""
+        if self.encoder.has_new_head:
+            logger.info("Starting a new CTC head")
+            imitate_full_model(self.encoder, clips)
 
     def frozen_states(self, batch: dict, stage: sb.Stage) -> list[Tensor]:
         """Return the network's input for a batch, augmented if training."""
         clips = batch["samples"]
         if stage == sb.Stage.TRAIN:
             clips = [self.augment(clip) for clip in clips]
-        return self._frozen_part(clips)
+        return self.frozen_part(clips)
 
-    def _start_new_head(self, dataset: Any) -> None:
-        logger.info("Starting a new CTC head")
-        order = random.Random(self.seed).sample(
-            range(len(dataset)), len(dataset)
-        )
-        clips = (torch.from_numpy(dataset[index]["samples"]) for index in order)
-        imitate_full_model(self.encoder, clips)
+    def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
+        size = len(dataset)
+        for index in random.Random(self.seed).sample(range(size), size):
+            yield torch.from_numpy(dataset[index]["samples"])

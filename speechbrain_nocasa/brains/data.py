@@ -35,14 +35,14 @@ def mark_unknown_prompts(
 
 
 def make_dataset(clips: Sequence[Clip], intake: Intake) -> Sized:
-    """Return the usable clips, with the keys id, samples, tokens and rank."""
-    encode = intake.backbone.vocabulary.encode
+    """Return the usable clips as id, samples, tokens, rank and clip."""
     # A dict, as SpeechBrain's file loaders expand $word and {word} in prompts.
     examples = {
         clip.id: {
             "audio": clip.audio,
-            "tokens": torch.tensor(encode(clip.text)),
+            "tokens": torch.tensor(intake.tokens(intake.words(clip.text))),
             "rank": clip.rank,
+            "clip": clip,
         }
         for clip in clips
         if clip.status == "ok"
@@ -51,7 +51,7 @@ def make_dataset(clips: Sequence[Clip], intake: Intake) -> Sized:
         return []  # SpeechBrain's dataset cannot be empty.
     dataset = DynamicItemDataset(examples)
     dataset.add_dynamic_item(intake.load, takes="audio", provides="samples")
-    dataset.set_output_keys(["id", "samples", "tokens", "rank"])
+    dataset.set_output_keys(["id", "samples", "tokens", "rank", "clip"])
     return dataset
 
 

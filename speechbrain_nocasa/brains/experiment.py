@@ -30,8 +30,11 @@ _FREE_TO_CHANGE = {
     "adult_data",
     "backbone",
     "cache_folder",
+    "calibration_from",
+    "copy_backbone",
     "ckpt_interval_minutes",
     "data_folder",
+    "data_url",
     "eval_batch_size",
     "eval_precision",
     "folds",
@@ -43,6 +46,7 @@ _FREE_TO_CHANGE = {
     "save_folder",
     "skip_prep",
     "speaker_model",
+    "speaker_table",
     "table",
     "whisper",
 }
@@ -159,8 +163,9 @@ def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
 
 
 def data_fingerprint(clips: Sequence[Clip]) -> str:
-    """Hash what training sees of these clips, wherever their files are."""
-    seen = [(c.digest, c.text, c.rank) for c in clips if c.status == "ok"]
+    """Hash the sound and the labels of clips, wherever their files are."""
+    names = dict.fromkeys(["place", "id", "audio"])
+    seen = [vars(clip) | names for clip in clips if clip.status == "ok"]
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
 
 

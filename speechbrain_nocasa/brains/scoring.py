@@ -1,7 +1,8 @@
 """The Brain that trains a pronunciation scorer, of any kind, on any corpus."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import torch
 from torch import Tensor
 
 from ..corpus import Clip
+from ..feedback.calibration import Calibration, Logistic, shortfall
 from ..lobes.augment import mismatch_prompts
 from ..lobes.scorers import Scored
 from ..losses import ScoringLoss
 from ..metrics import confusion_matrices, rating_metrics
 from ..model_folder import Model
+from .calibrating import calibrate_on_prompts
 from .ctc import CTCBrain
 from .data import make_dataset
 
@@ -48,7 +51,8 @@ class ScoringBrain(CTCBrain):
         **options: Any,
     ) -> None:
         super().__init__(model.scorer, model.intake, **options)
-        self.scale = model.scale
+        assert model.scale is not None
+        self.scale, self.uncalibrated = model.scale, model.calibration
         self.loss_class, self.mismatch_prob = loss_class, mismatch_prob
 
     def train_on(
@@ -68,6 +72,19 @@ class ScoringBrain(CTCBrain):
         """Return the class probabilities of each usable clip, by id."""
         self.test(make_dataset(clips, self.intake))
         return self.probabilities
+
+    def calibrate(self, splits: Mapping[str, Sequence[Clip]]) -> Calibration:
+        """After `predict`, calibrate on dev, or the feedback alone on train."""
+        dev = [clip for clip in splits["dev"] if clip.id in self.probabilities]
+        calibration = self.uncalibrated
+        if self.network.gives_feedback:
+            calibration = calibrate_on_prompts(self, dev or splits["train"])
+        if not dev:
+            return calibration
+        rows = np.stack([self.probabilities[clip.id] for clip in dev])
+        agreed = rows.argmax(1) == [clip.rank for clip in dev]
+        rating = Logistic.fit(shortfall(rows.max(1), 1), agreed)
+        return replace(calibration, rating=rating)
 
     def on_stage_start(self, stage: sb.Stage, epoch: int | None = None) -> None:
         """Forget the last stage's predictions."""

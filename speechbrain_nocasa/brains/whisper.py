@@ -24,7 +24,7 @@ from ..lobes.whisper import WINDOW_SECONDS, Whisper, window_for
 from ..metrics import error_rate
 from ..text import split_letters
 from .base import TrainingBrain
-from .experiment import claim_folder
+from .experiment import claim_folder, data_fingerprint
 
 _LONGEST = WINDOW_SECONDS * SAMPLE_RATE
 
@@ -59,8 +59,8 @@ class WhisperBrain(TrainingBrain):
             )
         dev = [u for u in dev if u.status == "ok" and u.transcript]
         facts = {
-            "training data": _fingerprint([u for u, _ in train]),
-            "dev data": _fingerprint(dev),
+            "training data": data_fingerprint([u for u, _ in train]),
+            "dev data": data_fingerprint(dev),
             "whisper": weights_fingerprint(self.network.parameters()),
         }
         run_on_main(claim_folder, args=[self.save_folder, facts])
@@ -156,8 +156,3 @@ class _Loaded(torch.utils.data.Dataset):
         example = self.examples[index]
         samples: np.ndarray = load_audio(example.utterance.audio)
         return {"samples": samples, **example._asdict()}
-
-
-def _fingerprint(utterances: Sequence[Utterance]) -> str:
-    seen = [(u.digest, u.transcript, u.task) for u in utterances]
-    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]

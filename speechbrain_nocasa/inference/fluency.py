@@ -125,7 +125,7 @@ class FluencyScorer:
         """Rate each recording as `score` would. A bad one fails alone."""
         prompts = [None] * len(recordings) if prompts is None else prompts
         return score_in_batches(
-            recordings, prompts, self._admit, self._rate, _BATCH_SAMPLES
+            self._admit, self._rate, _BATCH_SAMPLES, recordings, prompts
         )
 
     def dry_run(

@@ -1,32 +1,43 @@
-"""Scores recordings with a model folder."""
+"""Scores the pronunciation of recordings."""
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..audio import SAMPLE_RATE, Recording
+from ..activity import recording_faults, split_at_pauses
+from ..audio import MAX_SECONDS, SAMPLE_RATE, Recording, load_audio
 from ..errors import InputError
-from ..intake import REASONS
-from ..model_folder import Model, load_model
-from ..model_format import find_folder
+from ..feedback.fields import DEFAULT_STRICTNESS
+from ..feedback.frames import Frames
+from ..feedback.verdicts import Marker
+from ..intake import LONGEST_CLIP
+from ..lobes.scorers import Scorer
+from ..model_folder import Model, open_model
+from ..prompts import Pronunciations, Word
+from .assessment import LONGEST_SENTENCE, assess, level_fields, refusal
 from .batches import score_in_batches
 from .results import PronunciationResult
 
 # How much audio is held, and run through the model, at one time.
 _BATCH_SAMPLES = 30 * SAMPLE_RATE
+_PIECE_SAMPLES = 15 * SAMPLE_RATE
 
 
 class _Admitted(NamedTuple):
     prompt: str
-    samples: Tensor
-    tokens: Tensor
+    words: list[Word]
+    samples: np.ndarray
+    first_sample: int
 
 
 class PronunciationScorer:
-    """Rates how well a recording says its prompt.
+    """Rates how well a recording says its prompt, and says what went wrong.
 
     Arguments
     ---------
@@ -37,73 +48,180 @@ class PronunciationScorer:
 
     Example
     -------
-    >>> scorer = PronunciationScorer.from_pretrained("model")  # doctest: +SKIP
-    >>> scorer.score("take.webm", "bear").scores  # doctest: +SKIP
-    {'total': 4}
+    >>> scorer = PronunciationScorer.from_pretrained()  # doctest: +SKIP
+    >>> scorer.score("take.webm", "bear").words[0].verdict  # doctest: +SKIP
+    'correct'
     """
 
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self.device = device
         self.scale = model.scale
-        self._scorer = model.scorer.to(device).eval()
-        self._intake = model.intake
+        self._model = model
+        self._network = model.scorer.to(device).eval()
 
     @classmethod
     def from_pretrained(
-        cls, source: str | os.PathLike, device: str = "cpu"
+        cls, source: str | os.PathLike | None = None, device: str = "cpu"
     ) -> Self:
-        """Load a model folder, from a path or else by Hugging Face hub id."""
-        return cls(load_model(find_folder(source)), device)
+        """Load a model folder or a plain CTC model, by path or else by hub id.
 
-    def score(self, recording: Recording, prompt: str) -> PronunciationResult:
-        """Rate one recording: a path, a file's bytes, or (samples, rate).
-
-        Raises `InputError` if the recording or the prompt cannot be read.
+        With no source, load the English model.
         """
-        [result] = self.score_batch([recording], [prompt])
+        return cls(open_model(source), device)
+
+    def score(
+        self,
+        recording: Recording,
+        prompt: str,
+        pronunciations: Pronunciations | None = None,
+        strictness: float = DEFAULT_STRICTNESS,
+    ) -> PronunciationResult:
+        """Score one recording, or raise an `InputError` if that is impossible.
+
+        Arguments
+        ---------
+        recording : path, bytes, or (samples, rate)
+            Up to 10 minutes.
+        prompt : str
+            What the learner was asked to say.
+        pronunciations : sequence, optional
+            For each word, its phones, or None for the usual ones.
+        strictness : float
+            From 0 to 1, how readily a verdict is a mistake. It moves no score.
+        """
+        [result] = self.score_batch(
+            [recording], [prompt], [pronunciations], strictness
+        )
         if result.status == "error":
             raise InputError(result.message)
         return result
 
     def score_batch(
-        self, recordings: Sequence[Recording], prompts: Sequence[str]
+        self,
+        recordings: Sequence[Recording],
+        prompts: Sequence[str],
+        pronunciations: Sequence[Pronunciations | None] | None = None,
+        strictness: float = DEFAULT_STRICTNESS,
     ) -> list[PronunciationResult]:
-        """Rate each recording as `score` would. A bad one fails alone."""
+        """Score each recording as `score` would. A bad one fails alone."""
+        marker = Marker(
+            self._network.vocabulary, self._model.calibration, strictness
+        )
+        if pronunciations is None:
+            pronunciations = [None] * len(recordings)
+        rate = partial(self._rate, marker)
         return score_in_batches(
-            recordings, prompts, self._admit, self._rate, _BATCH_SAMPLES
+            self._admit,
+            rate,
+            _BATCH_SAMPLES,
+            recordings,
+            prompts,
+            pronunciations,
         )
 
     def _admit(
-        self, recording: Recording, prompt: str
+        self,
+        recording: Recording,
+        prompt: str,
+        pronunciations: Pronunciations | None,
     ) -> _Admitted | PronunciationResult:
+        intake, network = self._model.intake, self._network
         try:
-            tokens = self._intake.backbone.vocabulary.encode(prompt)
-            self._scorer.check_prompt(prompt)
-            samples = self._intake.load(recording)
+            words = intake.words(prompt, pronunciations)
+            network.check_prompt(prompt)
+            longest = MAX_SECONDS if network.gives_feedback else LONGEST_CLIP
+            samples = load_audio(recording, longest)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
-        status = self._intake.screen(samples, prompt)
+        kept = intake.kept(samples)
+        status = intake.screen_words(samples[kept], words)
         if status != "ok":
-            return PronunciationResult(status, prompt, message=REASONS[status])
-        return _Admitted(
-            prompt,
-            torch.from_numpy(samples),
-            torch.tensor(tokens, device=self.device),
-        )
+            return refusal(status, prompt)
+        return _Admitted(prompt, words, samples[kept], kept.start)
 
     @torch.inference_mode()
-    def _rate(self, clips: Sequence[_Admitted]) -> list[PronunciationResult]:
-        frozen = self._scorer.encoder.frozen_part([c.samples for c in clips])
-        logits = self._scorer(frozen, [c.tokens for c in clips]).logits
-        if not logits.isfinite().all():
-            raise InputError("the model is damaged: its output is not finite")
-        names = list(map(str, self.scale.levels))
+    def _rate(
+        self, marker: Marker, clips: Sequence[_Admitted]
+    ) -> list[PronunciationResult]:
+        if not self._network.gives_feedback:
+            return self._rate_without_feedback(clips)
+        return [
+            assess(
+                self._model,
+                marker,
+                clip.prompt,
+                clip.words,
+                frames,
+                recording_faults(clip.samples),
+            )
+            for clip, frames in zip(clips, self._hear(clips), strict=True)
+        ]
+
+    def _rate_without_feedback(
+        self, clips: Sequence[_Admitted]
+    ) -> list[PronunciationResult]:
+        network = self._network
+        frozen = network.encoder.frozen_part(
+            [torch.from_numpy(clip.samples) for clip in clips]
+        )
+        prompts = [
+            torch.tensor(
+                self._model.intake.tokens(c.words),
+                device=self.device,
+            )
+            for c in clips
+        ]
+        logits = _finite(network(frozen, prompts).logits)
         return [
             PronunciationResult(
-                "ok",
-                clip.prompt,
-                {"total": self.scale.levels[row.argmax()]},
-                dict(zip(names, row.tolist(), strict=True)),
+                "ok", c.prompt, **level_fields(self._model, row)
             )
-            for clip, row in zip(clips, logits.float().softmax(1), strict=True)
+            for c, row in zip(
+                clips, logits.float().softmax(1).cpu().numpy(), strict=True
+            )
         ]
+
+    def _hear(self, clips: Sequence[_Admitted]) -> list[Frames]:
+        """Encode clips, long ones in pieces, whose cost is not quadratic."""
+        is_whole_clip_rater = isinstance(self._network, Scorer)
+        longest = LONGEST_CLIP if is_whole_clip_rater else LONGEST_SENTENCE
+        pieces = [
+            split_at_pauses(clip.samples, _PIECE_SAMPLES)
+            if len(clip.samples) > longest * SAMPLE_RATE
+            else [clip.samples]
+            for clip in clips
+        ]
+        every = [piece for own in pieces for piece in own]
+        encoded = iter(self._encode(every))
+        heard = []
+        for clip, own in zip(clips, pieces, strict=True):
+            log_probs, states = zip(*islice(encoded, len(own)), strict=True)
+            samples = clip.first_sample + np.cumsum([0, *map(len, own)])
+            frames = np.cumsum([0, *map(len, states)])
+            times = np.interp(np.arange(frames[-1] + 1), frames, samples)
+            heard.append(
+                Frames(
+                    torch.cat(log_probs), torch.cat(states), times / SAMPLE_RATE
+                )
+            )
+        return heard
+
+    def _encode(
+        self, pieces: Sequence[np.ndarray]
+    ) -> list[tuple[Tensor, Tensor]]:
+        encoded, network = [], self._network
+        step = max(2 * _BATCH_SAMPLES // max(map(len, pieces)), 1)
+        for first in range(0, len(pieces), step):
+            group = [*map(torch.from_numpy, pieces[first : first + step])]
+            batch = network.encode(network.encoder.frozen_part(group))
+            encoded += [
+                (_finite(log_probs[:length]), states[:length])
+                for log_probs, states, length in zip(*batch, strict=True)
+            ]
+        return encoded
+
+
+def _finite(outputs: Tensor) -> Tensor:
+    if not outputs.isfinite().all():
+        raise InputError("the model is damaged: its output is not finite")
+    return outputs

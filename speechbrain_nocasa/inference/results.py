@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ..feedback.fields import WordFeedback
 from ..fluency.measures import Measures
 from ..intake import Status
 from ..scale import Level
@@ -11,18 +12,30 @@ from ..scale import Level
 
 @dataclass(frozen=True)
 class PronunciationResult:
-    """The rating of one recording.
+    """The pronunciation of one recording. Only "ok" has more than a message.
 
     Attributes
     ----------
     status : str
-        "ok", "no_speech", "too_short", or in a batch "error".
+        "ok", "no_speech", "too_short", "off_prompt", or in a batch "error".
     prompt : str
         As it was given.
     scores : dict or None
-        "total" is the likeliest level of the model's scale. Only if "ok".
+        From the English model, "total", "accuracy", "fluency" and "prosody" out
+        of 10. From a model over levels, the likeliest as "total". A plain CTC
+        model gives none.
     probabilities : dict or None
-        The probability of each level, by its name, worst first. Only if "ok".
+        From a model over levels, each one's probability by name, worst first.
+    confidence : float or None
+        The chance that a rater gives this level, or a total within a point.
+    completeness : float or None
+        The share of the prompt's words that were read.
+    needs_review : bool or None
+        Whether a teacher should listen.
+    review_reasons : tuple of str, or None
+        Why.
+    words : tuple of WordFeedback, or None
+        From a GOP model or a plain CTC model.
     message : str or None
         Why there is no score.
 
@@ -36,11 +49,16 @@ class PronunciationResult:
     prompt: str
     scores: dict[str, Level] | None = None
     probabilities: dict[str, float] | None = None
+    confidence: float | None = None
+    completeness: float | None = None
+    needs_review: bool | None = None
+    review_reasons: tuple[str, ...] | None = None
+    words: tuple[WordFeedback, ...] | None = None
     message: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the fields that have a value, ready for JSON."""
-        return {k: v for k, v in asdict(self).items() if v is not None}
+        """Return the fields that have a value, as JSON would give them."""
+        return _as_json(asdict(self))
 
 
 @dataclass(frozen=True)
@@ -86,5 +104,9 @@ class FluencyResult:
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that have a value, as JSON would give them."""
         measures = self.measures.to_dict() if self.measures else None
-        fields = json.loads(json.dumps(vars(self) | {"measures": measures}))
-        return {k: v for k, v in fields.items() if v is not None}
+        return _as_json(vars(self) | {"measures": measures})
+
+
+def _as_json(fields: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in fields.items() if value is not None}
+    return json.loads(json.dumps(given))

@@ -124,6 +124,11 @@ class CTCEncoder(nn.Module):
         """The size of a frame's hidden state."""
         return self.model.lm_head.in_features
 
+    @property
+    def frozen_outputs(self) -> list[int]:
+        """The layers whose outputs `frozen_part` gives."""
+        return [self.frozen_layers]
+
     def pretrained_parameters(self) -> list[nn.Parameter]:
         """Return the trained parameters that do not start at random."""
         pretrained = self._base if self.has_new_head else self.model
@@ -147,7 +152,7 @@ class CTCEncoder(nn.Module):
                 convolve = self._base.feature_extractor
                 states = [convolve(clip[None])[0].T for clip in states]
             if self.frozen_layers:
-                states = self._run(states, 0, self.frozen_layers)
+                states = self._frozen_layers(states)
         return states
 
     def forward(
@@ -204,6 +209,9 @@ class CTCEncoder(nn.Module):
         # Speeding up can take a clip below what the convolutions accept.
         return F.pad(clip, (0, max(0, self.backbone.min_samples - len(clip))))
 
+    def _frozen_layers(self, features: Sequence[Tensor]) -> list[Tensor]:
+        return self._run(features, 0, self.frozen_layers)
+
     def _run(
         self,
         inputs: Sequence[Tensor],
@@ -248,7 +256,7 @@ class CTCEncoder(nn.Module):
         *prefixes: Tensor,
     ) -> Tensor:
         encoder, config = self._base.encoder, self.model.config
-        if start and self.masking:
+        if start and start == self.frozen_layers and self.masking:
             states = self.masking(states)
         if config.model_type == "wavlm":
             size, frames = valid.shape

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..text import Vocabulary
 from .encoder import CTCEncoder, Encoded
 from .padding import lengths_of
 
@@ -23,11 +24,25 @@ class CTCNetwork(nn.Module):
     """
 
     kind: ClassVar[str]
+    # Whether its emissions are those of `encode`, and say what was spoken.
+    gives_feedback: ClassVar[bool] = True
 
     def __init__(self, encoder: CTCEncoder, **options: Any) -> None:
         super().__init__()
         self.encoder = encoder
         self.options = options
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """What the emissions stand for."""
+        return self.encoder.backbone.vocabulary
+
+    def encode(self, frozen: Sequence[Tensor]) -> Encoded:
+        """Return the emissions, given `encoder.frozen_part` of each clip."""
+        return self.encoder(frozen)
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if this network cannot rate the prompt."""
 
     def parts(self) -> dict[str, list[nn.Parameter]]:
         """Return the parameters that learn at rates of their own, by part."""
@@ -41,7 +56,7 @@ class CTCNetwork(nn.Module):
             torch.cat(list(targets)),
             encoded.lengths,
             lengths,
-            self.encoder.backbone.vocabulary.blank,
+            self.vocabulary.blank,
             reduction="none",
             zero_infinity=True,
         )

@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from tiny import speech
 
-from speechbrain_nocasa import InputError, audio
+from speechbrain_nocasa import InputError
 from speechbrain_nocasa.activity import speech_probability, trim_silence
 from speechbrain_nocasa.audio import load_audio
 
@@ -102,11 +102,10 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
         load_audio(b"ffconcat version 1.0\nfile other.wav\n")
 
 
-def test_recordings_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(audio, "MAX_SECONDS", 0.5)
+def test_recordings_past_the_limit_are_refused():
     for recording in encode("flac", "flac", 8000, 1), (tone(8000), 8000):
         with pytest.raises(InputError, match="longer than"):
-            load_audio(recording)
+            load_audio(recording, longest=0.5)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

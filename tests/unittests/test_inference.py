@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+from fnmatch import fnmatch
+from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -106,10 +108,29 @@ def test_the_command_prints_the_apis_result(folder, scorer, capsys):
     assert json.loads(capsys.readouterr().out) == expected.to_dict()
     main(["score", TAKE, "We saw…", "--model", str(folder)])
     assert capsys.readouterr().out.startswith(
-        f"We saw…: {expected.scores['total']} "
+        f"We saw…\nRating: {expected.scores['total']} "
     )
     with pytest.raises(SystemExit, match="error: cannot read gone.wav"):
         main(["score", "gone.wav", "we", "--model", str(folder)])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_plain_ctc_model_gives_feedback_and_no_rating(
+    backbones, shape, capsys
+):
+    main(["score", TAKE, "Bear!", "--model", str(backbones[shape]), "--json"])
+    result = json.loads(capsys.readouterr().out)
+    assert "scores" not in result
+    [word] = result["words"]
+    assert "".join(unit["unit"] for unit in word["units"]).lower() == "bear"
+
+
+def test_a_recording_past_three_minutes_is_rated_in_segments(scorer):
+    samples = np.tile(np.pad(speech(), 16000), 62)
+    assert len(samples) > 180 * 16000
+    result = scorer.score((samples, 16000), "we saw three ships " * 62)
+    assert sum(result.probabilities.values()) == pytest.approx(1)
+    assert len(result.words) == 4 * 62
 
 
 def test_help_imports_nothing_heavy():
@@ -119,10 +140,20 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_a_hub_id_is_downloaded(folder, scorer, monkeypatch):
-    monkeypatch.setattr(
-        huggingface_hub, "snapshot_download", {"a/b": folder}.get
-    )
+def test_a_hub_id_is_downloaded(folder, scorer, monkeypatch, tmp_path):
+    def download(name, allow_patterns):
+        def unwanted(parent, names):
+            paths = {n: Path(parent, n).relative_to(folder) for n in names}
+            return [
+                n
+                for n, path in paths.items()
+                if (folder / path).is_file()
+                and not any(fnmatch(path, p) for p in allow_patterns)
+            ]
+
+        return shutil.copytree(folder, tmp_path / name, ignore=unwanted)
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
     downloaded = PronunciationScorer.from_pretrained("a/b")
     assert downloaded.score(TAKE, "we") == scorer.score(TAKE, "we")
 

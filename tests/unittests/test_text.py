@@ -46,7 +46,7 @@ def test_the_longest_phone_wins():
         ("a & b", "'&'"),
         ("å", "'å'"),
         (" ?! ", "no letters"),
-        ("a" * 2001, "limit is 2000"),
+        ("a" * 15001, "limit is 15000"),
     ],
 )
 def test_what_cannot_be_spelt_is_named(prompt, message):

@@ -55,6 +55,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     if if_main_process():
         outcome = Outcome(splits, predictions, scale)
         metrics = outcome.write(output_folder)
+        model = model._replace(calibration=brain.calibrate(splits))
         save_model(model, output_folder / "model", metrics)
 
 

@@ -60,6 +60,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
         outcome = Outcome(splits, predictions, scale)
         metrics = outcome.write(output_folder)
         write_submission(output_folder, outcome)
+        model = model._replace(calibration=brain.calibrate(splits))
         save_model(model, output_folder / "model", metrics)
 
 

@@ -28,14 +28,13 @@ class Scored(NamedTuple):
 class Scorer(CTCNetwork):
     """Built as `Scorer(encoder, classes, **options)`."""
 
+    gives_feedback = False
+
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
     ) -> Scored:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
         raise NotImplementedError
-
-    def check_prompt(self, prompt: str) -> None:
-        """Raise an `InputError` if this scorer cannot rate the prompt."""
 
     def settle(self, batches: Iterable[tuple[list, list]]) -> None:
         """Prepare to score, given some training batches for `forward`."""

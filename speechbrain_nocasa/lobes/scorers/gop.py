@@ -43,6 +43,7 @@ class GOPScorer(Scorer):
     """
 
     kind = "gop_ctc"
+    gives_feedback = True
 
     def __init__(
         self,
@@ -101,7 +102,10 @@ class GOPScorer(Scorer):
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
     ) -> Scored:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
-        encoded = self.encoder(frozen)
+        return self.rate(self.encode(frozen), prompts)
+
+    def rate(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Scored:
+        """Rate clips that are already encoded."""
         tokens = pad_sequence(list(prompts), batch_first=True)
         lengths = lengths_of(prompts)
         gop = self.gop(encoded.log_probs, tokens, encoded.lengths, lengths)

@@ -1,0 +1,117 @@
+# ############################################################################
+# One GOP model that scores English phones, words and sentences.
+# README.md explains each key.
+# ############################################################################
+
+seed: 1234
+output_folder: !ref results/gop_ctc/<seed>
+save_folder: !ref <output_folder>/save
+cache_folder: !ref <output_folder>/cache  # null caches nothing
+
+# ################################### Data ###################################
+data_folder: data
+data_url: https://www.openslr.org/resources/101/speechocean762.tar.gz
+speaker_table: null  # speaker and split, in place of the official split
+skip_prep: False
+dev_share: 0.15  # of the training speakers, if none is dev
+train_on_all: False  # a final run: dev is trained on too
+calibration_from: null  # for that run, the model folder of a run with dev
+speech_threshold: 0.5
+
+# ################################### Model ##################################
+backbone: facebook/wav2vec2-base-960h
+copy_backbone: True  # False only names it, for a folder of a few MB
+taps: [6, 8, 10]
+lora_layers: 4
+lora_rank: 16
+gradient_checkpointing: False
+head_dim: 192
+rater_dim: 32
+raters: 4
+state_dropout: 0.3
+dropout: 0.1
+
+# ################################# Training #################################
+number_of_epochs: 3
+batch_size: 8
+grad_accumulation_factor: 1
+eval_batch_size: 8
+num_workers: 0
+lr: 0.002
+lora_lr: 0.0005
+rater_lr: 0.005
+weight_decay: 0.1
+warmup_steps: 30
+ctc_only_steps: 60
+ctc_weight: 1.0
+phone_weight: 4.0
+word_weight: 0.15
+sentence_weight: 0.3
+expert_share: 0.5
+max_grad_norm: 2.0
+precision: fp32  # or bf16, or on a GPU fp16
+skip_nonfinite_grads: True
+ckpt_interval_minutes: 15
+
+# ############################### Augmentation ###############################
+speeds: [100]
+time_mask_prob: 0.0125  # the chance that a block starts at a frame
+time_mask_width: 4
+dictionary_prob: 0.5
+planted_prob: 0.1
+
+# ################################## Wiring ##################################
+
+encoder: !name:speechbrain_nocasa.lobes.tapped.TappedEncoder
+    taps: !ref <taps>
+    lora_layers: !ref <lora_layers>
+    lora_rank: !ref <lora_rank>
+    gradient_checkpointing: !ref <gradient_checkpointing>
+    masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+        time_start_prob: !ref <time_mask_prob>
+        time_width: !ref <time_mask_width>
+        feature_start_prob: 0
+        feature_width: 1
+
+scorer: !name:speechbrain_nocasa.lobes.scorers.MultiLevelScorer
+    head_dim: !ref <head_dim>
+    rater_dim: !ref <rater_dim>
+    raters: !ref <raters>
+    state_dropout: !ref <state_dropout>
+    dropout: !ref <dropout>
+
+schedules:
+    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lr>
+        warmup_steps: !ref <warmup_steps>
+    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <lora_lr>
+        warmup_steps: !ref <warmup_steps>
+    raters: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+        peak: !ref <rater_lr>
+        warmup_steps: !ref <warmup_steps>
+
+brain: !name:speechbrain_nocasa.brains.multilevel.MultiLevelBrain
+    weights:
+        ctc: !ref <ctc_weight>
+        phone: !ref <phone_weight>
+        word: !ref <word_weight>
+        sentence: !ref <sentence_weight>
+    ctc_only_steps: !ref <ctc_only_steps>
+    targets:
+        dictionary_prob: !ref <dictionary_prob>
+        planted_prob: !ref <planted_prob>
+        expert_share: !ref <expert_share>
+    augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+        speeds: !ref <speeds>
+    opt_class: !name:torch.optim.AdamW
+        weight_decay: !ref <weight_decay>
+        fused: True
+    schedules: !ref <schedules>
+    batch_size: !ref <batch_size>
+    eval_batch_size: !ref <eval_batch_size>
+    num_workers: !ref <num_workers>
+    output_folder: !ref <output_folder>
+    save_folder: !ref <save_folder>
+    cache_folder: !ref <cache_folder>
+    seed: !ref <seed>

@@ -1,0 +1,201 @@
+"""Downloads and reads speechocean762 (OpenSLR 101, CC BY 4.0)."""
+
+import http.client
+import logging
+import re
+import tarfile
+import urllib.request
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from speechbrain_nocasa.corpus import write_manifest
+from speechbrain_nocasa.errors import InputError
+from speechbrain_nocasa.files import read_json, replacing
+from speechbrain_nocasa.intake import Intake
+from speechbrain_nocasa.sentences import (
+    PHONE,
+    SENTENCE_SCORES,
+    WORD_KEYS,
+    WORD_SCORES,
+    Sentence,
+)
+from speechbrain_nocasa.tables import read_table
+
+logger = logging.getLogger(__name__)
+
+NAME = "speechocean762"
+CREDIT = """\
+[speechocean762](https://www.openslr.org/101/) (Zhang et al., Interspeech 2021;
+CC BY 4.0), rated by that corpus's five experts."""
+LIMITS = """\
+It has heard only Mandarin-speaking learners, who read short sentences into
+mobile phones. It rates read speech alone, and its agreement with raters on
+other accents and on passages has not been measured. Few of its training
+speakers are weak, and nearly all of those are adults."""
+ADULT_AGE = 18
+# How an expert marks a phone. One in square brackets was added.
+MARKS = {"(": 0, "{": 1}
+
+
+def prepare_speechocean762(
+    data_folder: Path,
+    save_folder: Path,
+    intake: Intake,
+    url: str,
+    speaker_table: str | None,
+    dev_share: float,
+    seed: int,
+) -> None:
+    """Write the manifest, after downloading the corpus if it is absent.
+
+    Arguments
+    ---------
+    data_folder : pathlib.Path
+        The corpus, or the folder that it is, or is to be, unpacked in.
+    url : str
+        Where its archive is.
+    speaker_table : str or None
+        A table of speaker and split, in place of the official split. Speakers
+        that it lacks are left out.
+    save_folder, intake, dev_share, seed
+        As for `write_manifest`.
+    """
+    root = (
+        data_folder if (data_folder / "train").is_dir() else data_folder / NAME
+    )
+    if not root.exists():
+        download(url, root)
+    try:
+        sentences = [*read_sentences(root)]
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{root} is not a whole copy of {NAME}: {error!r}"
+        ) from error
+    if speaker_table:
+        sentences = resplit(sentences, Path(speaker_table))
+    write_manifest(sentences, save_folder, intake, None, dev_share, seed)
+
+
+def download(url: str, root: Path) -> None:
+    """Unpack the archive as it arrives. A broken download leaves nothing."""
+    logger.info(f"Downloading {url} to {root}")
+    try:
+        with (
+            replacing(root) as draft,
+            urllib.request.urlopen(url, timeout=60) as reply,
+            tqdm.wrapattr(reply, "read", reply.length) as stream,
+        ):
+            with tarfile.open(fileobj=stream, mode="r|gz") as archive:
+                for member in archive:
+                    inside = member.name.removeprefix("./").partition("/")[2]
+                    if inside:
+                        archive.extract(
+                            member.replace(name=inside), draft, filter="data"
+                        )
+            stream.read()
+            if reply.length:
+                raise OSError("the connection was lost")
+    except (
+        OSError,
+        ValueError,
+        tarfile.TarError,
+        zlib.error,
+        http.client.HTTPException,
+    ) as error:
+        raise InputError(
+            f"cannot download {url}: {error}. Try again, or unpack it by hand "
+            f"in {root.parent}"
+        ) from error
+
+
+def read_sentences(root: Path) -> Iterator[Sentence]:
+    """Give the sentences of the official training and test sets."""
+    folder = root if (root / "scores.json").is_file() else root / "resource"
+    scores = read_json(folder / "scores.json")
+    details = read_json(folder / "scores-detail.json")
+    for split in "train", "test":
+        speakers = read_pairs(root / split / "utt2spk")
+        ages = read_pairs(root / split / "spk2age")
+        for name, audio in read_pairs(root / split / "wav.scp").items():
+            words, speaker = scores[name]["words"], speakers[name]
+            marks = [
+                score for word in words for score in word["phones-accuracy"]
+            ]
+            yield Sentence(
+                place=f"{split}/wav.scp, {name}",
+                id=name,
+                audio=str((root / audio).absolute()),
+                text=" ".join(word["text"] for word in words),
+                score="",
+                speaker=speaker,
+                split=split,
+                group="adults"
+                if int(ages[speaker]) >= ADULT_AGE
+                else "children",
+                phones=[unstressed(word["phones"]) for word in words],
+                ratings={PHONE: marks, **by_key(scores[name])},
+                experts={
+                    PHONE: experts_phones(details[name]),
+                    **by_key(details[name]),
+                },
+            )
+
+
+def resplit(sentences: list[Sentence], table: Path) -> list[Sentence]:
+    """Give each speaker the table's split."""
+    # A spreadsheet drops the zeros in front of a speaker's number.
+    splits = {
+        row.cells["speaker"].lstrip("0"): row.cells["split"].lower()
+        for row in read_table(table, ["speaker", "split"])
+    }
+    if unknown := splits.keys() - {s.speaker.lstrip("0") for s in sentences}:
+        listed = ", ".join(sorted(unknown))
+        raise InputError(
+            f"{table} has speakers that the corpus lacks: {listed}"
+        )
+    return [
+        replace(sentence, split=splits[speaker])
+        for sentence in sentences
+        if (speaker := sentence.speaker.lstrip("0")) in splits
+    ]
+
+
+def read_pairs(path: Path) -> dict[str, str]:
+    lines = path.read_text(encoding="utf-8").strip().splitlines()
+    return dict(line.strip().split(maxsplit=1) for line in lines)
+
+
+def unstressed(phones: str | list[str]) -> list[str]:
+    listed = phones.split() if isinstance(phones, str) else phones
+    return [phone.rstrip("012") for phone in listed]
+
+
+def by_key(rated: dict) -> dict[str, list]:
+    words = {
+        key: [word[name] for word in rated["words"]]
+        for key, name in zip(WORD_KEYS, WORD_SCORES, strict=True)
+    }
+    return words | {
+        name: [rated[name.replace("prosody", "prosodic")]]
+        for name in SENTENCE_SCORES
+    }
+
+
+def experts_phones(rated: dict) -> list[list[float]]:
+    """Return the experts' marks of each phone that they all expected."""
+    rows: list = []
+    for word in rated["words"]:
+        marks = [
+            [
+                MARKS.get(phone[0], 2)
+                for phone in re.sub(r"\[.*?\]", "", own).split()
+            ]
+            for own in word.get("phones", [])
+        ]
+        if len({*map(len, marks)}) == 1:
+            rows += map(list, zip(*marks, strict=True))
+    return rows

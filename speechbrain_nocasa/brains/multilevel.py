@@ -1,0 +1,188 @@
+"""The Brain that trains a scorer of phones, words and sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import speechbrain as sb
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ..feedback.calibration import Calibration, Logistic, shortfall
+from ..lobes.encoder import Encoded
+from ..lobes.scorers import MultiLevelScorer
+from ..lobes.scorers.multilevel import Rated, average
+from ..losses import ctc_with_wildcards
+from ..metrics import correlation_metrics, moments
+from ..model_folder import Model
+from ..sentences import (
+    BEST,
+    BEST_PHONE,
+    PHONE,
+    SCORE_KEYS,
+    WRONG_PHONE,
+    WRONG_WORD,
+    Sentence,
+)
+from .calibrating import calibrate_on_prompts
+from .ctc import CTCBrain
+from .data import make_dataset
+from .targets import Target, make_target
+
+_MEASURED_CLIPS = 256
+_CHOSEN_BY = PHONE, "word_accuracy", "accuracy", "fluency", "total"
+
+
+class MultiLevelBrain(CTCBrain):
+    """Trains end to end, and keeps the epoch with the best mean dev Pearson.
+
+    Arguments
+    ---------
+    model : Model
+        With a `MultiLevelScorer`.
+    weights : dict
+        Of the "ctc", "phone", "word" and "sentence" losses.
+    ctc_only_steps : int
+        Updates that train the phone head alone, before GOP means anything.
+    targets : dict
+        The options of `make_target`, for training.
+    **options
+        As for `CTCBrain`.
+    """
+
+    dev_error, dev_merit = "loss", "Pearson"
+    network: MultiLevelScorer
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        weights: dict[str, float],
+        ctc_only_steps: int,
+        targets: dict[str, float],
+        **options: Any,
+    ) -> None:
+        super().__init__(model.scorer, model.intake, **options)
+        self.weights, self.ctc_only_steps = weights, ctc_only_steps
+        self.target_options = targets
+
+    def start_network(self, clips: Iterator[Tensor]) -> None:
+        """Measure the scale of the states."""
+        some = islice(clips, _MEASURED_CLIPS)
+        self.network.measure_states([self.frozen_part([c])[0] for c in some])
+
+    def predict(self, sentences: Sequence[Sentence]) -> dict[str, dict]:
+        """Return the usable sentences' scores by id, laid out as ratings."""
+        self.test(make_dataset(sentences, self.intake))
+        return {sentence.id: scores for sentence, scores in self.predictions}
+
+    def calibrate(self, dev: Sequence[Sentence]) -> Calibration:
+        """Fit every probability to the ratings of speakers held out."""
+        self.predict(dev)
+        (phones, rated_phones), (words, rated_words), (totals, rated_totals) = (
+            self._pairs(key) for key in (PHONE, "word_accuracy", "total")
+        )
+        return replace(
+            calibrate_on_prompts(self, dev),
+            unit=Logistic.fit(
+                shortfall(phones, BEST_PHONE), rated_phones < WRONG_PHONE
+            ),
+            word=Logistic.fit(shortfall(words, BEST), rated_words < WRONG_WORD),
+            rating=Logistic.fit(totals, abs(totals - rated_totals) <= 1),
+        )
+
+    def on_stage_start(self, stage: sb.Stage, epoch: int | None = None) -> None:
+        """Forget the last stage's predictions."""
+        self.predictions: list[tuple[Sentence, dict[str, np.ndarray]]] = []
+
+    def compute_forward(
+        self, batch: dict, stage: sb.Stage
+    ) -> tuple[Encoded, list[Rated]]:
+        """Score a batch, against changed prompts if training."""
+        options = self.target_options if stage == sb.Stage.TRAIN else {}
+        batch["targets"] = [make_target(s, **options) for s in batch["clip"]]
+        prompts = [target.prompt for target in batch["targets"]]
+        return self.modules.network(self.frozen_states(batch, stage), prompts)
+
+    def compute_objectives(
+        self, outputs: tuple[Encoded, list[Rated]], batch: dict, stage: sb.Stage
+    ) -> Tensor:
+        """Return the loss, and outside training keep the predictions."""
+        (encoded, apart), targets = outputs, batch["targets"]
+        if stage != sb.Stage.TRAIN:
+            self._keep(batch["clip"], average(apart))
+        ctc = ctc_with_wildcards(
+            encoded.log_probs,
+            [target.spoken.to(self.device) for target in targets],
+            encoded.lengths,
+            self.network.vocabulary.blank,
+        )
+        rating = sum(self._rating_loss(r, targets) for r in apart) / len(apart)
+        # Times zero, and not left out, which DDP would refuse.
+        waits = (
+            stage == sb.Stage.TRAIN
+            and self.optimizer_step < self.ctc_only_steps
+        )
+        return self.weights["ctc"] * ctc.mean() + (not waits) * rating
+
+    def dev_stats(self) -> dict[str, float]:
+        """Return the main scores' Pearson, times 100, and their mean."""
+        stats = {
+            key: 100
+            * float(correlation_metrics(moments(*self._pairs(key)))["Pearson"])
+            for key in _CHOSEN_BY
+        }
+        return {"Pearson": sum(stats.values()) / len(stats), **stats}
+
+    def _rating_loss(self, rated: Rated, targets: Sequence[Target]) -> Tensor:
+        phones, words, sentences = (
+            pad_sequence(
+                [getattr(t, name) for t in targets], True, torch.nan
+            ).to(self.device)
+            for name in ("phones", "words", "sentence")
+        )
+        is_phone = ~phones.isnan()
+        logits = (rated.phones[is_phone] / BEST_PHONE).logit(1e-6)
+        phone_loss = F.binary_cross_entropy_with_logits(
+            logits, phones[is_phone] / BEST_PHONE
+        )
+        sentence_loss = sum(
+            _squared_error(scores, sentences)
+            for scores in (rated.sentence, rated.impression)
+        )
+        return (
+            self.weights["phone"] * phone_loss
+            + self.weights["word"] * _squared_error(rated.words, words)
+            + self.weights["sentence"] * sentence_loss
+        )
+
+    def _keep(self, sentences: Sequence[Sentence], rated: Rated) -> None:
+        self.refuse_divergence(rated.sentence)
+        for sentence, phones, words, whole in zip(
+            sentences, *rated[:3], strict=True
+        ):
+            columns = [phones, *words.T, *whole[:, None]]
+            scores = {
+                key: column[: len(sentence.ratings[key])].cpu().numpy()
+                for key, column in zip(SCORE_KEYS, columns, strict=True)
+            }
+            self.predictions.append((sentence, scores))
+
+    def _pairs(self, key: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return all the predictions of one score, and its ratings."""
+        return (
+            np.concatenate([scores[key] for _, scores in self.predictions]),
+            np.concatenate([s.ratings[key] for s, _ in self.predictions]),
+        )
+
+
+def _squared_error(scores: Tensor, labels: Tensor) -> Tensor:
+    """Return the mean over the labels that are known, or 0 if none is."""
+    known = ~labels.isnan()
+    return (scores[known] - labels[known]).square().sum() / known.sum().clamp(
+        min=1
+    )

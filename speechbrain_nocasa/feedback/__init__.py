@@ -1,0 +1,1 @@
+"""Where and how a recording departs from its prompt, from CTC emissions."""

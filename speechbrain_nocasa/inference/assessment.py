@@ -1,0 +1,165 @@
+"""From one recording's frames to its result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..feedback.calibration import shortfall
+from ..feedback.fields import WordFeedback
+from ..feedback.frames import Frames, Segment
+from ..feedback.reading import Reading, follow
+from ..feedback.verdicts import Hearing, Marker, Marks
+from ..intake import LONGEST_CLIP, REASONS, Status
+from ..lobes.scorers import GOPScorer, MultiLevelScorer
+from ..model_folder import Model
+from ..prompts import Word, join_words
+from ..sentences import SENTENCE_SCORES, WORD_SCORES
+from ..text import frames_needed
+from .results import PronunciationResult
+from .review import review_reasons
+
+# A longer recording is a passage, which is judged sentence by sentence.
+LONGEST_SENTENCE = 20
+
+
+def assess(
+    model: Model,
+    marker: Marker,
+    prompt: str,
+    words: Sequence[Word],
+    frames: Frames,
+    faults: Sequence[str],
+) -> PronunciationResult:
+    """Follow the reader through the prompt, mark each word, and rate it all."""
+    vocabulary, calibration = marker.vocabulary, marker.calibration
+    is_passage = frames.seconds > LONGEST_SENTENCE
+    reading = follow(frames.log_probs.cpu().numpy(), words, vocabulary)
+    recorded = (
+        reading.recorded if calibration.least_match else range(len(words))
+    )
+    if reading.is_off_prompt(calibration.least_match):
+        return refusal("off_prompt", prompt)
+    if len(recorded) < len(words) and not is_passage:
+        return refusal("too_short", prompt)
+
+    whole = [Segment(reading.said, 0, len(frames))]
+    last_attempts = frames.without(reading.repeats, vocabulary.blank)
+    marked: dict[int, WordFeedback] = {}
+    ratings, sizes = [], []
+    for said, start, stop in (
+        frames.segments(reading.said) if is_passage else whole
+    ):
+        tokens = [attempt.tokens for attempt in said]
+        joined = join_words(tokens, vocabulary)
+        part = last_attempts.part(start, stop, frames_needed(joined))
+        marks, rating = _rate(model, part, tokens)
+        hearing = Hearing(part.log_probs, tokens, vocabulary)
+        indices = [attempt.word for attempt in said]
+        own = marker.mark(
+            [words[i] for i in indices], hearing, part.times, marks
+        )
+        marked.update(zip(indices, own, strict=True))
+        ratings.append(rating)
+        sizes.append(len(joined))
+
+    completeness = len(marked) / len(recorded)
+    rating = np.average(ratings, 0, sizes)
+    result = PronunciationResult(
+        "ok",
+        prompt,
+        words=_every_word(words, marked, reading, recorded, marker),
+        completeness=round(completeness, 3),
+        **_scores(model, rating, completeness, words, frames),
+    )
+    reasons = (*faults, *review_reasons(result, reading, calibration))
+    return replace(result, needs_review=bool(reasons), review_reasons=reasons)
+
+
+def refusal(status: Status, prompt: str) -> PronunciationResult:
+    """Return the result of a recording whose score would mean nothing."""
+    return PronunciationResult(status, prompt, message=REASONS[status])
+
+
+def level_fields(model: Model, probabilities: np.ndarray) -> dict[str, Any]:
+    """Return the fields of a result that a scorer over levels gives."""
+    assert model.scale is not None
+    levels = model.scale.levels
+    fields: dict[str, Any] = {
+        "scores": {"total": levels[probabilities.argmax()]},
+        "probabilities": dict(
+            zip(map(str, levels), probabilities.tolist(), strict=True)
+        ),
+    }
+    if agreement := model.calibration.rating:
+        doubt = shortfall(probabilities.max(), 1)
+        fields["confidence"] = round(float(agreement(doubt)), 3)
+    return fields
+
+
+def _rate(
+    model: Model, frames: Frames, words: Sequence[Sequence[int]]
+) -> tuple[Marks | None, np.ndarray]:
+    """Return a segment's marks, and its scores or its levels' probabilities."""
+    network, device = model.scorer, frames.states.device
+    if isinstance(network, MultiLevelScorer):
+        rated = network.rate(frames.encoded, [words])
+        by_word = [
+            dict(zip(WORD_SCORES, w, strict=True))
+            for w in rated.words[0].tolist()
+        ]
+        marks = Marks(rated.phones[0].cpu().numpy(), by_word)
+        return marks, rated.sentence[0].cpu().numpy()
+    if isinstance(network, GOPScorer):
+        tokens = torch.tensor(
+            join_words(words, network.vocabulary), device=device
+        )
+        logits = network.rate(frames.encoded, [tokens]).logits
+        return None, logits[0].softmax(0).cpu().numpy()
+    return None, np.zeros(1)
+
+
+def _scores(
+    model: Model,
+    rating: np.ndarray,
+    completeness: float,
+    words: Sequence[Word],
+    frames: Frames,
+) -> dict[str, Any]:
+    if isinstance(model.scorer, MultiLevelScorer):
+        scores = dict(zip(SENTENCE_SCORES, rating.tolist(), strict=True))
+        agreement = model.calibration.rating
+        confidence = agreement and round(float(agreement(scores["total"])), 3)
+        scores["total"] *= completeness
+        scores = {name: round(score, 3) for name, score in scores.items()}
+        return {"scores": scores, "confidence": confidence}
+    if not isinstance(model.scorer, GOPScorer):
+        return {}
+    if frames.seconds <= LONGEST_CLIP:
+        # It has learnt from whole recordings, skips and repeats included.
+        _, rating = _rate(model, frames, [word.variants[0] for word in words])
+    else:
+        rating = rating * completeness
+        rating[0] += 1 - completeness
+    return level_fields(model, rating)
+
+
+def _every_word(
+    words: Sequence[Word],
+    marked: dict[int, WordFeedback],
+    reading: Reading,
+    recorded: range,
+    marker: Marker,
+) -> tuple[WordFeedback, ...]:
+    repeats = reading.repeat_counts()
+    feedback = []
+    for index, word in enumerate(words):
+        if index in marked:
+            feedback.append(replace(marked[index], repeats=repeats[index]))
+        elif index in recorded:
+            feedback.append(marker.skipped(word))
+        else:
+            feedback.append(WordFeedback(word.text, word.offset, "unrecorded"))
+    return tuple(feedback)
