@@ -7,17 +7,20 @@ the sentences. Planted mistakes, skips, repeats and faults are synthetic.
 """
 
 import argparse
-import io
 import random
 from collections.abc import Callable
 from pathlib import Path
 
-import av
 import numpy as np
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 from speechbrain_nocasa import PronunciationScorer
-from speechbrain_nocasa.audio import SAMPLE_RATE, Recording, load_audio
+from speechbrain_nocasa.audio import (
+    SAMPLE_RATE,
+    Recording,
+    encode_audio,
+    load_audio,
+)
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.inference.results import PronunciationResult
 from speechbrain_nocasa.lexicon import ARPABET
@@ -138,7 +141,7 @@ def miscues(scorer: PronunciationScorer, good: Scored) -> None:
 def microphones(scorer: PronunciationScorer, scored: Scored) -> None:
     """Report how far each change to the sound moves the total."""
     changes: dict[str, Callable[[np.ndarray], Recording]] = {
-        "20 dB quieter, 16-bit": lambda x: encode(
+        "20 dB quieter, 16-bit": lambda x: encode_audio(
             x / 10, "wav", "pcm_s16le", 16000
         ),
         "20 dB louder, float": lambda x: (x * 10, SAMPLE_RATE),
@@ -146,9 +149,9 @@ def microphones(scorer: PronunciationScorer, scored: Scored) -> None:
             np.pad(x, (32000, 0)),
             SAMPLE_RATE,
         ),
-        "44.1 kHz": lambda x: encode(x, "wav", "pcm_s16le", 44100),
-        "AAC": lambda x: encode(x, "ipod", "aac", 44100),
-        "8 kHz": lambda x: encode(x, "wav", "pcm_s16le", 8000),
+        "44.1 kHz": lambda x: encode_audio(x, "wav", "pcm_s16le", 44100),
+        "AAC": lambda x: encode_audio(x, "ipod", "aac", 44100),
+        "8 kHz": lambda x: encode_audio(x, "wav", "pcm_s16le", 8000),
         "20 dB louder, clipped": lambda x: (
             np.clip(x * 10, -1, 1),
             SAMPLE_RATE,
@@ -172,17 +175,6 @@ def microphones(scorer: PronunciationScorer, scored: Scored) -> None:
             f"{name}: moves {abs(moves).mean():.2f} ({moves.mean():+.2f}); "
             f"of {len(scored)}, {len(moves)} scored and {flagged} flagged"
         )
-
-
-def encode(samples: np.ndarray, container: str, codec: str, rate: int) -> bytes:
-    file = io.BytesIO()
-    with av.open(file, "w", format=container) as output:
-        stream = output.add_stream(codec, rate, layout="mono", bit_rate=64000)
-        assert isinstance(stream, av.AudioStream)
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.sample_rate = SAMPLE_RATE
-        output.mux(stream.encode(frame) + stream.encode(None))
-    return file.getvalue()
 
 
 def with_noise(samples: np.ndarray, decibels: float) -> Recording:

@@ -70,17 +70,47 @@ def load_audio(
     return samples
 
 
+def encode_audio(
+    samples: np.ndarray,
+    container: str,
+    codec: str,
+    rate: int = SAMPLE_RATE,
+    bit_rate: int = 64000,
+) -> bytes:
+    """Return the file of 16 kHz mono samples, in FFmpeg's names for formats.
+
+    Example
+    -------
+    >>> encode_audio(np.zeros(160, np.float32), "wav", "pcm_s16le")[:4]
+    b'RIFF'
+    """
+    file = io.BytesIO()
+    with av.open(file, "w", format=container) as output:
+        stream = output.add_stream(
+            codec, rate, layout="mono", bit_rate=bit_rate
+        )
+        assert isinstance(stream, av.AudioStream)
+        frame = _frame(samples, SAMPLE_RATE)
+        output.mux(stream.encode(frame) + stream.encode(None))
+    return file.getvalue()
+
+
 def resample(samples: np.ndarray, rate: int) -> np.ndarray:
     """Bring mono float32 samples from `rate` to 16 kHz."""
     if rate == SAMPLE_RATE or not len(samples):
         return samples
+    frame = _frame(samples, rate)
+    resampler = _to_float(SAMPLE_RATE)
+    frames = resampler.resample(frame) + resampler.resample(None)
+    return _join(frame.to_ndarray()[0] for frame in frames)
+
+
+def _frame(samples: np.ndarray, rate: int) -> av.AudioFrame:
     frame = av.AudioFrame.from_ndarray(
         np.ascontiguousarray(samples)[None], format="flt", layout="mono"
     )
     frame.sample_rate = rate
-    resampler = _to_float(SAMPLE_RATE)
-    frames = resampler.resample(frame) + resampler.resample(None)
-    return _join(frame.to_ndarray()[0] for frame in frames)
+    return frame
 
 
 def _to_float(rate: int | None = None) -> av.AudioResampler:

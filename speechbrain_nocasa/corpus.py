@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import random
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from tqdm import tqdm
 
 from .audio import SAMPLE_RATE
 from .errors import InputError
-from .files import read_json, write_json
+from .files import find_file, read_json, write_json
 from .intake import REASONS, Screening, Status
 from .scale import Scale
 from .tables import Row, read_table, refuse
@@ -85,16 +86,21 @@ def read_clips(table: Path, rated: bool) -> list[Clip]:
 
 def clip_fields(row: Row, table: Path) -> dict[str, Any]:
     """Return the place, id, audio, speaker and split of a table's row."""
-    audio = row.cells["audio"].replace("\\", "/")  # A table made on Windows.
+    # Windows has backslashes, and its "Copy as path" adds quotes.
+    audio = row.cells["audio"].replace("\\", "/").strip('"')
     split = row.cells.get("split", "").lower()
     return {
         "place": row.place,
         "id": row.cells.get("id") or audio,
-        "audio": os.path.abspath(table.parent / audio),
-        # "Anna" and "anna" must not land on two sides of a split.
-        "speaker": row.cells.get("speaker", "").casefold(),
+        "audio": find_file(table.parent / audio),
+        "speaker": speaker_key(row.cells.get("speaker", "")),
         "split": _SPLIT_NAMES.get(split, split),
     }
+
+
+def speaker_key(name: str) -> str:
+    """Return what "Åse  B" and "åse b" share, so that they count as one."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def write_manifest(

@@ -1,7 +1,9 @@
 """Writes that a kill or a full disk cannot leave half done."""
 
 import json
+import os
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +30,29 @@ def replacing(path: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def find_file(path: Path) -> str:
+    """Return a file's absolute path, in the case and Unicode form that it has.
+
+    A table made on Windows or a Mac may differ from the disk in both. If no one
+    file fits, the path comes back as it was.
+    """
+    path = Path(os.path.abspath(path))
+    if os.path.exists(path) or path == path.parent:
+        return str(path)
+    parent = Path(find_file(path.parent))
+    try:
+        names = [
+            n for n in os.listdir(parent) if _folded(n) == _folded(path.name)
+        ]
+    except (OSError, ValueError):
+        names = []
+    return str(parent / names[0] if len(names) == 1 else path)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:

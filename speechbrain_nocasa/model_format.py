@@ -54,6 +54,14 @@ def find_folder(source: str | os.PathLike) -> Path:
         ) from error
 
 
+def kind_of(folder: Path) -> str | None:
+    """Return the kind of a model folder, or None for any other folder."""
+    if not (folder / "model.json").is_file():
+        return None
+    with reading(folder, *_PURPOSES) as config:
+        return config["kind"]
+
+
 @contextmanager
 def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
     """Give a draft to put the weights in, then replace `folder` with it."""

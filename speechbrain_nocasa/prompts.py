@@ -68,7 +68,7 @@ def read_prompt(
     """
     check_length(prompt)
     in_phones = not english and vocabulary.reads_as_phones(prompt)
-    found = list(_phone_groups(prompt) if in_phones else _typed_words(prompt))
+    found = list(_phone_groups(prompt) if in_phones else typed_words(prompt))
     if not found:
         raise InputError(f"the prompt {prompt!r} has no letters")
     if pronunciations is None:
@@ -98,7 +98,19 @@ def join_words(
     return [t for word in words for t in (*between, *word)][len(between) :]
 
 
-def _typed_words(prompt: str) -> Iterator[tuple[int, str]]:
+def split_pronunciations(text: str) -> Pronunciations | None:
+    """Read pronunciations that are written with | between words.
+
+    Example
+    -------
+    >>> split_pronunciations("W IY | | B EH R")
+    ['W IY', None, 'B EH R']
+    """
+    return [p.strip() or None for p in text.split("|")] if text else None
+
+
+def typed_words(prompt: str) -> Iterator[tuple[int, str]]:
+    """Give each word's offset and text, less the punctuation around it."""
     for match in re.finditer(r"[^\s—–…]+", prompt):
         said = [i for i, c in enumerate(match[0]) if not _is_mark(c)]
         if said:

@@ -55,8 +55,14 @@ class Scale:
         return self._ranks[_key(cell)]
 
 
-def _key(text: str) -> float | str:
+def as_number(cell: str) -> float | None:
+    """Return a cell's number, with a decimal point or comma, if it is one."""
     try:
-        return float(text.replace(",", "."))
+        return float(cell.replace(",", "."))
     except ValueError:
-        return text.strip().casefold()
+        return None
+
+
+def _key(text: str) -> float | str:
+    number = as_number(text)
+    return text.strip().casefold() if number is None else number

@@ -2,17 +2,32 @@
 
 import csv
 import io
-from collections.abc import Sequence
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any, TextIO
 
 from .errors import InputError
 from .files import replacing
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
+# With its byte-order mark, which is how Excel knows UTF-8.
+SPREADSHEET_ENCODING = "utf-8-sig"
+
+# Other names for a column, which count when it is missing under its own.
+_ALIASES = {
+    "audio": ("audiofile", "file", "filename", "recording"),
+    "text": ("prompt",),
+    "prompt": ("text",),
+    "score": ("rating",),
+    "rating": ("score",),
+    "speaker": ("pupil", "student"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +49,7 @@ class Row:
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> list[Row]:
-    """Read the named columns of a UTF-8 table, every cell as text.
+    """Read the named columns of a UTF-8 table or an .xlsx, every cell as text.
 
     The header is the first row that has the required names, in any case and
     order, under any of the usual separators. Blank rows are skipped.
@@ -46,41 +61,37 @@ def read_table(
     >>> read_table(path, ["audio", "text"])
     [Row(place='class.csv row 4', cells={'audio': '007.wav', 'text': 'NA'})]
     """
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not UTF-8 text: save it as 'CSV UTF-8'"
-        ) from error
+        lines = (_sheet if is_workbook else _delimited)(path, required)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
-    separator, header_row, header = _find_header(path, text, required)
-    names = [*required, *optional]
-    for name in names:
-        if header.count(_key(name)) > 1:
-            raise InputError(f"{path} has two columns named {name!r}")
-
     rows, problems, number = [], [], 0
-    reader = csv.reader(
-        io.StringIO(text),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-    )
+    header: list[str] = []
     try:
-        for number, raw in enumerate(reader, 1):
-            cells = [cell.strip() for cell in raw]
-            if number <= header_row or not any(cells):
-                continue
-            place = f"{path.name} row {number}"
-            if any(cells[len(header) :]):
-                problems.append(
-                    f"{place}: more cells than the header has; put quotes "
-                    f"around a cell that contains {separator!r}"
+        for number, cells in enumerate(lines, 1):
+            keys, place = [*map(_key, cells)], f"{path.name} row {number}"
+            if not header:
+                if not _lacking(cells, required):
+                    header = keys
+                    columns = {
+                        n: _column(path, keys, n)
+                        for n in (*required, *optional)
+                    }
+            # Tables that are pasted together repeat their header.
+            elif any(keys) and keys != header:
+                if any(keys[len(header) :]):
+                    problems.append(
+                        f"{place}: more cells than the header has; put quotes "
+                        "around a cell that contains the separator"
+                    )
+                found = dict(zip(header, map(str.strip, cells), strict=False))
+                rows.append(
+                    Row(
+                        place, {n: found.get(k, "") for n, k in columns.items()}
+                    )
                 )
-            found = dict(zip(header, cells, strict=False))
-            rows.append(Row(place, {n: found.get(_key(n), "") for n in names}))
     except csv.Error:
         problems.append(
             f'{path.name} row {number + 1}: a quote (") is misplaced'
@@ -95,11 +106,15 @@ def write_table(path: Path, rows: Sequence[dict]) -> None:
     """Write a CSV that a spreadsheet opens as UTF-8, and never as formulas."""
     with (
         replacing(path) as draft,
-        draft.open("w", encoding="utf-8-sig", newline="") as file,
+        draft.open("w", encoding=SPREADSHEET_ENCODING, newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow(rows[0])
-        writer.writerows(map(_inert, row.values()) for row in rows)
+        for cells in rows[0], *(row.values() for row in rows):
+            write_row(file, cells)
+
+
+def write_row(file: TextIO, cells: Iterable[object]) -> None:
+    """Add a CSV row in which text stays text."""
+    csv.writer(file).writerow(map(_inert, cells))
 
 
 def refuse(problems: Sequence[str]) -> None:
@@ -116,30 +131,113 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
-def _key(name: str) -> str:
-    return "".join(name.casefold().replace("_", " ").split())
+def _delimited(path: Path, required: Sequence[str]) -> Iterator[list[str]]:
+    try:
+        text = path.read_text(encoding=SPREADSHEET_ENCODING)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text: save it as 'CSV UTF-8', or as .xlsx"
+        ) from error
 
-
-def _find_header(
-    path: Path, text: str, required: Sequence[str]
-) -> tuple[str, int, list[str]]:
-    """Return the separator, the header's row number, and its column keys."""
-    missing = list(required)
-    for separator in SEPARATORS:
-        reader = csv.reader(
-            io.StringIO(text), delimiter=separator, skipinitialspace=True
+    def lines(separator: str, strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            io.StringIO(text),
+            delimiter=separator,
+            skipinitialspace=True,
+            strict=strict,
         )
+
+    tops = {separator: lines(separator) for separator in SEPARATORS}
+    return lines(_with_header(path, tops, required)[0], strict=True)
+
+
+def _sheet(path: Path, required: Sequence[str]) -> Iterator[list[str]]:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Of styles it drops.
+            book = openpyxl.load_workbook(path, data_only=True)
+    except (
+        zipfile.BadZipFile,
+        KeyError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(
+            f"{path} is damaged, has a password, or is not an Excel workbook"
+        ) from error
+    tops = {
+        sheet.title: _sheet_lines(sheet)
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+    }
+    title, *others = _with_header(path, tops, required)
+    if others:
+        raise InputError(
+            f"{path} has a table on each of the sheets {title}, "
+            f"{', '.join(others)}: keep one, or hide the others"
+        )
+    return _sheet_lines(book[title])
+
+
+def _sheet_lines(sheet: Any) -> Iterator[list[str]]:
+    # A name that is merged over several rows belongs to each of them.
+    merged = {
+        (row, span.min_col): sheet.cell(span.min_row, span.min_col).value
+        for span in sheet.merged_cells.ranges
+        for row in range(span.min_row, span.max_row + 1)
+    }
+    for row, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = (merged.get((row, n), v) for n, v in enumerate(values, 1))
+        yield [
+            "" if v is None else f"{v:.15g}" if isinstance(v, float) else str(v)
+            for v in cells
+        ]
+
+
+def _with_header(
+    path: Path, tables: dict[str, Iterator[list[str]]], required: Sequence[str]
+) -> list[str]:
+    """Return the names of those of `tables` that have the header."""
+    lacking = dict.fromkeys(tables, list(required))
+    for name, lines in tables.items():
         # Under the wrong separator, a stray quote can make a cell too large.
         with suppress(csv.Error):
-            for number, cells in enumerate(
-                islice(reader, HEADER_WITHIN_ROWS), 1
-            ):
-                header = [_key(cell) for cell in cells]
-                absent = [name for name in required if _key(name) not in header]
-                if not absent:
-                    return separator, number, header
-                missing = min(missing, absent, key=len)
-    raise InputError(
-        f"{path} has no column {', '.join(map(repr, missing))}: "
-        f"its header must name {', '.join(required)}"
+            for cells in islice(lines, HEADER_WITHIN_ROWS):
+                lacking[name] = min(
+                    lacking[name], _lacking(cells, required), key=len
+                )
+    if missing := min(lacking.values(), key=len, default=required):
+        raise InputError(
+            f"{path} has no column {', '.join(map(repr, missing))}: "
+            f"its header must name {', '.join(required)}"
+        )
+    return [name for name in tables if not lacking[name]]
+
+
+def _lacking(cells: Sequence[str], required: Sequence[str]) -> list[str]:
+    keys = {*map(_key, cells)}
+    return [n for n in required if keys.isdisjoint(_names(n))]
+
+
+def _column(path: Path, header: list[str], name: str) -> str:
+    """Return the header's key for a column, or the name's if it has none."""
+    own, *aliases = _names(name)
+    found = [k for k in header if k == own] or [
+        k for k in header if k in aliases
+    ]
+    if len(found) > 1:
+        raise InputError(f"{path} has two columns named {name!r}, or the like")
+    return found[0] if found else own
+
+
+def _names(name: str) -> tuple[str, ...]:
+    return _key(name), *_ALIASES.get(_key(name), ())
+
+
+def _key(name: str) -> str:
+    # A pasted table brings its byte-order mark along.
+    return "".join(
+        name.casefold().replace("_", " ").replace("\ufeff", "").split()
     )

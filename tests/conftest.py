@@ -5,8 +5,10 @@ import torch
 from hypothesis import settings
 from mock_llm import serving
 from speechbrain.utils.importutils import LazyModule
-from tiny import SHAPES, write_backbone
+from tiny import SHAPES, random_model, write_backbone
 from tiny_whisper import write_whisper
+
+from speechbrain_nocasa.model_folder import save_model
 
 # Hypothesis looks into every module, which would make SpeechBrain's redirects
 # from old names import packages that are not installed.
@@ -33,6 +35,14 @@ def backbones(tmp_path_factory):
 @pytest.fixture(scope="session")
 def whisper_folder(tmp_path_factory):
     return write_whisper(tmp_path_factory.mktemp("whisper"))
+
+
+@pytest.fixture(scope="session")
+def scorer_folder(backbones, tmp_path_factory):
+    """A random GOP model over the levels low, fair and high."""
+    folder = tmp_path_factory.mktemp("export") / "model"
+    save_model(random_model(backbones["english"]), folder, {})
+    return folder
 
 
 @pytest.fixture

@@ -10,9 +10,13 @@ import transformers
 
 from speechbrain_nocasa.alphabet import Alphabet, NewAlphabetBackbone
 from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.backbone import Backbone
+from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lobes.encoder import CTCEncoder
 from speechbrain_nocasa.lobes.recognizer import Recognizer
-from speechbrain_nocasa.model_folder import save_recognizer
+from speechbrain_nocasa.lobes.scorers import GOPScorer
+from speechbrain_nocasa.model_folder import Model, save_recognizer
+from speechbrain_nocasa.scale import Scale
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "recipes/Custom/scoring/sample"
@@ -88,6 +92,15 @@ def write_backbone(
         )
     ).save_pretrained(folder)
     return folder
+
+
+def random_model(source, speech_threshold=0.5):
+    backbone = Backbone(source)
+    torch.manual_seed(0)
+    scorer = GOPScorer(CTCEncoder(backbone), 3, pool_states=True)
+    torch.nn.init.normal_(scorer.summary.states[-1].weight)
+    intake = Intake(backbone, False, speech_threshold)
+    return Model(scorer, intake, Scale(["low", "fair", "high"]))
 
 
 def random_recognizer(backbone, transcripts):

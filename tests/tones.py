@@ -8,6 +8,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from speechbrain_nocasa import PronunciationScorer
+from speechbrain_nocasa.audio import encode_audio
 from speechbrain_nocasa.feedback.calibration import Calibration
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lexicon import ARPABET
@@ -63,3 +64,7 @@ def say(text, vocabulary=LETTERS, before=0.5, after=0.5):
         parts.append(np.zeros(30 * FRAME))
     parts[-1] = np.zeros(round(after * 16000))
     return np.concatenate(parts), 16000
+
+
+def wav(text):
+    return encode_audio(say(text)[0].astype(np.float32), "wav", "pcm_s16le")

@@ -62,6 +62,13 @@ def find_miscues(text: Sequence[str], heard: Sequence[str]) -> Miscues:
     )
 
 
+def find_correct(text: Sequence[str], heard: Sequence[str]) -> list[bool]:
+    """Return whether `find_miscues` matches each of the text's words."""
+    edits = LCSseq.editops(text, heard)
+    missed = {edit.src_pos for edit in edits if edit.tag == "delete"}
+    return [index not in missed for index in range(len(text))]
+
+
 def find_repeats(transcript: str) -> Miscues:
     """Find the words and phrases that are said twice running, with no text.
 

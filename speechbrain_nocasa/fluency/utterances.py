@@ -5,10 +5,15 @@ from dataclasses import dataclass
 
 from ..corpus import Clip
 from ..errors import InputError
+from ..scale import Scale
 from ..text import spoken_words
 
 LEVELS = "low", "medium", "high"
 READING, PICTURE = TASKS = "reading", "picture"
+RATINGS = Scale([1, 2, 3, 4])
+
+_RATING_NAMES = {"low": "2", "medium": "3", "high": "4"}
+_TASK_NAMES = {"r": READING, "read": READING, "p": PICTURE}
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,8 @@ class Utterance(Clip):
 
     @property
     def level(self) -> int | None:
-        """The place in `LEVELS` of a rating from 1 to 4: 1 and 2 are low."""
-        return None if self.rank is None else max(self.rank - 1, 0)
+        """The place in `LEVELS` of its rating."""
+        return None if self.rank is None else rating_level(self.score)
 
     def mistakes(self) -> list[str]:
         """Return what is wrong with the fields that only an utterance has."""
@@ -49,6 +54,22 @@ class Utterance(Clip):
         except InputError as error:
             found.append(str(error))
         return found
+
+
+def rating_cell(cell: str) -> str:
+    """Return a table's rating on `RATINGS`, if it is a level's name."""
+    return _RATING_NAMES.get(cell.lower(), cell)
+
+
+def rating_level(cell: str) -> int:
+    """Return the place in `LEVELS` of a table's rating: 1 and 2 are low."""
+    return max(RATINGS.rank(rating_cell(cell)) - 1, 0)
+
+
+def task_of(cell: str, prompt: str) -> str:
+    """Return a row's task, which by default its having a prompt decides."""
+    task = cell.lower() or (READING if prompt else PICTURE)
+    return _TASK_NAMES.get(task, task)
 
 
 def subsets(

@@ -6,6 +6,9 @@ from typing import Any
 from ..audio import Recording
 from ..errors import InputError
 
+# Clips wait this long, so that those of like length can go together.
+_BATCHES_HELD = 4
+
 
 def score_in_batches(
     admit: Callable[..., Any],
@@ -24,7 +27,7 @@ def score_in_batches(
     rate : callable
         Gives the results of admitted clips.
     batch_samples : int
-        How many samples wait before they are rated.
+        How many samples are rated together.
     recordings, *details : sequence
         The recordings, then their prompts and whatever else `admit` takes.
     """
@@ -37,8 +40,18 @@ def score_in_batches(
         outcome = admit(*arguments)
         (waiting if hasattr(outcome, "samples") else results)[index] = outcome
         held = sum(len(clip.samples) for clip in waiting.values())
-        if held >= batch_samples or (held and index == count - 1):
-            rated = rate(list(waiting.values()))
-            results.update(zip(waiting, rated, strict=True))
-            waiting.clear()
+        if held >= _BATCHES_HELD * batch_samples or index == count - 1:
+            for batch in _by_length(waiting, batch_samples):
+                rated = rate([waiting.pop(member) for member in batch])
+                results.update(zip(batch, rated, strict=True))
     return [results[index] for index in range(count)]
+
+
+def _by_length(clips: dict[int, Any], batch_samples: int) -> list[list[int]]:
+    batches: list[list[int]] = []
+    for index in sorted(clips, key=lambda i: len(clips[i].samples)):
+        longest = len(clips[index].samples)
+        if not batches or (len(batches[-1]) + 1) * longest > batch_samples:
+            batches.append([])
+        batches[-1].append(index)
+    return batches

@@ -55,6 +55,7 @@ class FluencyScorer:
 
     def __init__(self, model: FluencyModel, device: str = "cpu") -> None:
         self.language = model.whisper.source.language
+        self.gives_ratings = model.panel is not None
         self._model = model
         self._language_is_assumed = False
         model.whisper.to(device).eval()

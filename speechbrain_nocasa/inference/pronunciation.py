@@ -17,6 +17,7 @@ from ..feedback.fields import DEFAULT_STRICTNESS
 from ..feedback.frames import Frames
 from ..feedback.verdicts import Marker
 from ..intake import LONGEST_CLIP
+from ..lobes.network import CTCNetwork
 from ..lobes.scorers import Scorer
 from ..model_folder import Model, open_model
 from ..prompts import Pronunciations, Word
@@ -24,7 +25,7 @@ from .assessment import LONGEST_SENTENCE, assess, level_fields, refusal
 from .batches import score_in_batches
 from .results import PronunciationResult
 
-# How much audio is held, and run through the model, at one time.
+# How much audio is run through the model at one time.
 _BATCH_SAMPLES = 30 * SAMPLE_RATE
 _PIECE_SAMPLES = 15 * SAMPLE_RATE
 
@@ -56,6 +57,7 @@ class PronunciationScorer:
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self.device = device
         self.scale = model.scale
+        self.gives_ratings = type(model.scorer) is not CTCNetwork
         self._model = model
         self._network = model.scorer.to(device).eval()
 

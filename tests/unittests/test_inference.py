@@ -8,35 +8,17 @@ from pathlib import Path
 import huggingface_hub
 import numpy as np
 import pytest
-import torch
-from tiny import SAMPLE, SHAPES, speech
+from tiny import SAMPLE, SHAPES, random_model, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
-from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.cli import main
-from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.lobes.encoder import CTCEncoder
-from speechbrain_nocasa.lobes.scorers import GOPScorer
-from speechbrain_nocasa.model_folder import Model, save_model
-from speechbrain_nocasa.scale import Scale
 
 TAKE = str(SAMPLE / "audio/001.opus")
 
 
-def random_model(source, speech_threshold=0.5):
-    backbone = Backbone(source)
-    torch.manual_seed(0)
-    scorer = GOPScorer(CTCEncoder(backbone), 3, pool_states=True)
-    torch.nn.init.normal_(scorer.summary.states[-1].weight)
-    intake = Intake(backbone, False, speech_threshold)
-    return Model(scorer, intake, Scale(["low", "fair", "high"]))
-
-
 @pytest.fixture(scope="module")
-def folder(backbones, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("export") / "model"
-    save_model(random_model(backbones["english"]), folder, {})
-    return folder
+def folder(scorer_folder):
+    return scorer_folder
 
 
 @pytest.fixture(scope="module")

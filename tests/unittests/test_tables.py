@@ -1,5 +1,6 @@
 import csv
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ def read(folder, content):
         "AUDIO;Text \r\n007;NA, $5 {x}\r\n;\r\nb;blå",
         "text\tnotes\taudio\t\nNA, $5 {x}\t\t007\t\n\nblå\tok\tb\n",
         'sep=,\raudio, text\r007, "NA, $5 {x}"\rb, blå,,\r',
+        "File name|Prompt\n007|NA, $5 {x}\n\ufeffFile name|Prompt\nb|blå\n",
     ],
 )
 def test_saved_forms_give_the_clean_table(tmp_path, content):
@@ -37,9 +39,10 @@ def test_saved_forms_give_the_clean_table(tmp_path, content):
     "content, message",
     [
         ("", "no column 'audio', 'text'"),
-        ("audio;prompt\na;b", "no column 'text'"),
+        ("audio;words\na;b", "no column 'text'"),
         ("audio,text\n", "no rows"),
         ("audio,text,Text\na,b,c", "two columns named 'text'"),
+        ("file,recording,text\na,b,c", "two columns named 'audio'"),
         ("audio,text\n\na,yes, please", "row 3: more cells"),
         ('audio,text\na,b\nc,"d\ne,f\n', "row 3: a quote"),
         ("audio,text\na,blå".encode("cp1252"), "save it as 'CSV UTF-8'"),
@@ -48,6 +51,35 @@ def test_saved_forms_give_the_clean_table(tmp_path, content):
 def test_ambiguous_tables_name_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_a_workbook_reads_as_its_csv(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("3B")
+    for row in (
+        ["Class 3B"],
+        [],
+        [None, "Pupil", "AUDIO", "Prompt", "Rating"],
+        [None, "Åse", 7, " பால் ", 4.0],
+        [None, None, "007", "b", 0.1 + 0.2],
+    ):
+        sheet.append(row)
+    sheet.merge_cells("A1:E1")
+    sheet.merge_cells("B4:B5")
+    book.save(path := tmp_path / "Class.XLSX")
+    rows = read_table(path, ["audio", "text"], ["speaker", "score"])
+    assert [(row.place[-5:], *row.cells.values()) for row in rows] == [
+        ("row 4", "7", "பால்", "Åse", "4"),
+        ("row 5", "007", "b", "Åse", "0.3"),
+    ]
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(InputError, match="each of the sheets 3B, 3B Copy"):
+        read_table(path, ["audio", "text"])
+    path.write_text("audio,text")
+    with pytest.raises(InputError, match="not an Excel workbook"):
+        read_table(path, ["audio", "text"])
 
 
 cells = st.text('ab,;|\t"\n å$', min_size=1).filter(lambda c: c == c.strip())

@@ -14,16 +14,18 @@ from speechbrain_nocasa.corpus import (
 )
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.fluency.intake import FluencyIntake
-from speechbrain_nocasa.fluency.utterances import PICTURE, READING, Utterance
+from speechbrain_nocasa.fluency.utterances import (
+    PICTURE,
+    RATINGS,
+    Utterance,
+    rating_cell,
+    task_of,
+)
 from speechbrain_nocasa.languages import LANGUAGES, Language, language_key
-from speechbrain_nocasa.scale import Scale
 from speechbrain_nocasa.tables import read_table, refuse
 
 logger = logging.getLogger(__name__)
 
-RATINGS = Scale([1, 2, 3, 4])
-RATING_NAMES = {"low": "2", "medium": "3", "high": "4"}
-TASK_NAMES = {"r": READING, "read": READING, "p": PICTURE}
 OPTIONAL = ["prompt", "task", "language", "split", "id", "group"]
 
 
@@ -58,17 +60,13 @@ def prepare_school(
         cells = row.cells
         spoken = language_key(cells["language"]) or wanted
         if spoken == wanted:
-            task = cells["task"].lower() or (
-                READING if cells["prompt"] else PICTURE
-            )
-            task = TASK_NAMES.get(task, task)
-            rating = cells["rating"]
+            task = task_of(cells["task"], cells["prompt"])
             utterances.append(
                 Utterance(
                     **clip_fields(row, table),
                     # A picture's prompt is a question, not a text to be read.
                     text="" if task == PICTURE else cells["prompt"],
-                    score=RATING_NAMES.get(rating.lower(), rating),
+                    score=rating_cell(cells["rating"]),
                     transcript=cells["transcript"],
                     task=task,
                     group=cells["group"].lower(),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from speechbrain_nocasa.corpus import Clip, write_manifest
 from speechbrain_nocasa.errors import InputError
-from speechbrain_nocasa.files import replacing
+from speechbrain_nocasa.files import find_file, replacing
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.runs.outcome import Outcome
 from speechbrain_nocasa.scale import Scale
@@ -65,7 +65,7 @@ def prepare_nocasa(
                 Clip(
                     row.place,
                     id=name,
-                    audio=str(data_folder.resolve() / split / name),
+                    audio=find_file(data_folder / split / name),
                     text=word,
                     score=row.cells.get("Score", labels.get(name, "")),
                     speaker=speakers.get(name, ""),

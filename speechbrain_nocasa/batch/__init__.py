@@ -1,0 +1,1 @@
+"""`nocasa batch`: scores a table of recordings."""

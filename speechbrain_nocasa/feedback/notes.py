@@ -1,0 +1,40 @@
+"""Feedback in words, from the dictionaries that `to_dict` gives."""
+
+_GOOD_WORD = 8.5
+_KEY_WORDS = """
+    AA=father AE=cat AH=cup AO=saw AW=now AY=my B=bed CH=chair D=day DH=this
+    EH=red ER=bird EY=say F=fish G=go HH=hat IH=sit IY=see JH=jump K=key L=leg
+    M=man N=no NG=sing OW=home OY=boy P=pen R=run S=sun SH=she T=top TH=think
+    UH=book UW=too V=very W=we Y=yes Z=zoo ZH=measure
+"""
+# A word with each English phone, for those who do not read ARPAbet.
+KEY_WORDS = dict(pair.split("=") for pair in _KEY_WORDS.split())
+
+
+def word_grade(word: dict) -> str:
+    """Return a word's verdict, with "correct" split into "good" and "fair"."""
+    if word["verdict"] != "correct":
+        return word["verdict"]
+    return "good" if word["score"] >= _GOOD_WORD else "fair"
+
+
+def word_notes(word: dict) -> list[str]:
+    """Return what went wrong in a word, if anything did."""
+    if word["verdict"] in ("skipped", "unrecorded"):
+        return ["skipped" if word["verdict"] == "skipped" else "not recorded"]
+    notes = []
+    for unit in word["units"]:
+        if unit["verdict"] == "substituted":
+            notes.append(f"{unit['unit']} sounded like {unit['heard']}")
+        elif unit["verdict"] == "omitted":
+            notes.append(f"{unit['unit']} was left out")
+    for sound in word["added"]:
+        place = "at the start"
+        if sound["position"]:
+            place = f"after {word['units'][sound['position'] - 1]['unit']}"
+        notes.append(f"{sound['unit']} was added {place}")
+    if word["verdict"] == "mispronounced" and not notes:
+        notes.append("unclear")
+    if word["repeats"]:
+        notes.append(f"said {word['repeats'] + 1} times")
+    return notes

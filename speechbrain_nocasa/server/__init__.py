@@ -1,0 +1,1 @@
+"""`nocasa serve`: the scorers over HTTP, and a page for learners."""

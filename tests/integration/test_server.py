@@ -1,0 +1,169 @@
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import numpy as np
+import pytest
+from serving import running_server
+from tiny import SAMPLE, speech
+from tiny_whisper import hearing
+from tones import tone_scorer, wav
+
+from speechbrain_nocasa import FluencyScorer, PronunciationScorer
+from speechbrain_nocasa.audio import encode_audio
+
+SCORER = tone_scorer()
+TAKE = (SAMPLE / "audio/001.opus").read_bytes()
+
+
+def post(client, audio, route="/score", **fields):
+    return client.post(route, files={"audio": ("take.wav", audio)}, data=fields)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with running_server(SCORER, upload=3 * 10**6) as client:
+        yield client
+
+
+def test_score_gives_the_apis_result_with_the_prompt_as_typed(client):
+    prompt, audio = "“script Bla\u030a” {cat}!", wav("script blå bat")
+    reply = post(
+        client, audio, prompt=prompt, pronunciations="||k a t", strictness="1"
+    )
+    expected = SCORER.score(audio, prompt, [None, None, "k a t"], 1.0)
+    assert reply.json() == expected.to_dict()
+    assert reply.json()["prompt"] == prompt
+
+
+def test_fluency_gives_the_apis_result(whisper_folder):
+    scorer = FluencyScorer.from_whisper(whisper_folder)
+    takes = [
+        encode_audio(speech(), "webm", "libopus", 48000),
+        encode_audio(speech(), "ipod", "aac", 44100),
+        encode_audio(speech(), "wav", "pcm_s16le", 8000),
+    ]
+    with running_server(None, scorer) as client, hearing("we saw"):
+        for take, prompt in zip(
+            takes, ["we saw three", None, "we"], strict=True
+        ):
+            reply = post(client, take, "/fluency", prompt=prompt or "")
+            assert reply.json() == scorer.score(take, prompt).to_dict()
+            assert reply.json()["status"] == "ok"
+        assert post(client, TAKE, prompt="we").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "audio, fields, message",
+    [
+        (b"junk", {"prompt": "we"}, "not audio"),
+        (b"", {"prompt": "we"}, "not audio"),
+        (TAKE, {}, "prompt"),
+        (TAKE, {"prompt": "It costs $5"}, "cannot spell '$', '5'"),
+        (TAKE, {"prompt": "we", "strictness": "7"}, "strictness"),
+        (TAKE, {"prompt": "we", "strictness": "very"}, "strictness"),
+    ],
+    ids=range(6),
+)
+def test_bad_input_is_a_422_with_a_message(client, audio, fields, message):
+    reply = post(client, audio, **fields)
+    assert reply.status_code == 422 and message in reply.json()["message"]
+
+
+def test_a_path_is_not_a_recording(client):
+    fields = {"audio": str(SAMPLE / "audio/001.opus"), "prompt": "we"}
+    for reply in (
+        client.post("/score", data=fields),
+        client.post("/score", json=fields),
+    ):
+        assert reply.status_code == 422
+        assert "uploaded file" in reply.json()["message"]
+
+
+def test_oversized_and_overlong_uploads_are_refused(client):
+    assert post(client, bytes(4 * 10**6), prompt="we").status_code == 413
+    start = b"--x\r\nContent-Disposition: form-data; name=a; filename=a\r\n\r\n"
+    unannounced = client.post(
+        "/score",
+        content=iter([start, *[bytes(10**5)] * 40]),
+        headers={"Content-Type": "multipart/form-data; boundary=x"},
+    )
+    assert unannounced.status_code == 413
+    long = encode_audio(np.zeros(601 * 16000, "f4"), "flac", "flac")
+    assert "limit of 600 s" in post(client, long, prompt="we").json()["message"]
+    assert client.get("/health").json()["queue"] == 0
+
+
+def test_a_large_upload_never_reaches_the_disk(client, monkeypatch):
+    monkeypatch.delattr(tempfile.SpooledTemporaryFile, "rollover")
+    audio = wav("we" + ". we" * 50)
+    assert len(audio) > 2**20
+    assert post(client, audio, prompt="we " * 51).json()["status"] == "ok"
+
+
+def test_a_full_queue_is_a_503_and_health_answers_meanwhile(monkeypatch):
+    scorer, release = tone_scorer(), threading.Event()
+    score = scorer.score
+    monkeypatch.setattr(
+        scorer, "score", lambda *a: release.wait(30) and score(*a)
+    )
+    with (
+        running_server(scorer, queue=2) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        held = [
+            pool.submit(post, client, wav(w), prompt=w) for w in ("we", "go")
+        ]
+        while client.get("/health").json()["queue"] < 2:
+            assert not any(request.done() for request in held)
+            time.sleep(0.01)
+        refused = post(client, wav("we"), prompt="we")
+        release.set()
+        assert (refused.status_code, refused.headers["Retry-After"]) == (
+            503,
+            "1",
+        )
+        assert [r.result().json()["prompt"] for r in held] == ["we", "go"]
+
+
+def test_the_api_is_described(client):
+    schema = client.get("/openapi.json").json()
+    assert {*schema["paths"]} == {"/score", "/fluency", "/health"}
+    assert (
+        "heard" in schema["components"]["schemas"]["UnitFeedback"]["properties"]
+    )
+
+
+def test_the_command_serves_on_loopback_without_noise(scorer_folder):
+    script = "from speechbrain_nocasa.cli import main; main()"
+    flags = ["serve", "--model", scorer_folder, "--port", "0"]
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *flags],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            line = process.stderr.readline()
+            url = re.match(r"Serving on (http://127\.0\.0\.1:\d+)", line)[1]
+            with httpx2.Client(
+                base_url=url, timeout=60, trust_env=False
+            ) as client:
+                served = post(client, TAKE, prompt="we").json()
+                rebound = client.get(
+                    "/health", headers={"Host": "class.example"}
+                )
+        finally:
+            process.terminate()
+        assert process.stderr.read() == ""
+    expected = PronunciationScorer.from_pretrained(scorer_folder).score(
+        TAKE, "we"
+    )
+    assert served["probabilities"] == pytest.approx(
+        expected.probabilities, abs=1e-4
+    )
+    assert rebound.status_code == 400

@@ -1,0 +1,28 @@
+"""Runs the server in this process, on a free loopback port."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import httpx2
+import uvicorn
+
+from speechbrain_nocasa.server.app import create_app
+
+
+@contextmanager
+def running_server(pronunciation, fluency=None, queue=4, upload=10**6):
+    app = create_app(pronunciation, fluency, queue, upload)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            with httpx2.Client(
+                base_url=url, timeout=60, trust_env=False
+            ) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
