@@ -18,8 +18,6 @@ _HOP = SAMPLE_RATE // 100
 _SPEECH_RANGE_DB = 30
 _SHORTEST_SPAN_HOPS = 5
 _QUIET_SPAN = SAMPLE_RATE // 4
-_LEAST_CLEAR_DB = 15
-_MOST_CLIPPED = 0.02
 _VAD_FRAME = 512
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
@@ -39,7 +37,7 @@ def trim_silence(samples: np.ndarray) -> np.ndarray:
 
 def sounding_part(samples: np.ndarray) -> slice:
     """Return the samples that `trim_silence` keeps."""
-    power = _window_power(samples)
+    power = window_power(samples)
     if not power.any():
         return slice(0, len(samples))
     # A recorder's exact zeros say nothing about the noise of the room.
@@ -73,26 +71,6 @@ def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
         pieces.append(samples[:cut])
         samples = samples[cut:]
     return [*pieces, samples]
-
-
-def recording_faults(samples: np.ndarray) -> list[str]:
-    """Return, in words, what makes trimmed speech hard to judge.
-
-    Example
-    -------
-    >>> recording_faults(np.sin(np.arange(16000)).clip(-0.5, 0.5))
-    ['the recording is noisy', 'the recording is distorted']
-    """
-    faults = []
-    power = _window_power(samples)
-    if power.any():
-        noise, speech = np.percentile(power, [3, 90])
-        if speech < noise * 10 ** (_LEAST_CLEAR_DB / 10):
-            faults.append("the recording is noisy")
-        size = np.abs(samples)
-        if np.mean(size > 0.98 * size.max()) > _MOST_CLIPPED:
-            faults.append("the recording is distorted")
-    return faults
 
 
 def speech_probability(samples: np.ndarray) -> float:
@@ -139,7 +117,8 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
     return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
 
 
-def _window_power(samples: np.ndarray) -> np.ndarray:
+def window_power(samples: np.ndarray) -> np.ndarray:
+    """Return the power of each 20 ms."""
     windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
     return windows.var(1, dtype=np.float64)
 

@@ -1,5 +1,6 @@
 """Ordinal rating scales."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from .errors import InputError
@@ -58,7 +59,7 @@ class Scale:
 def as_number(cell: str) -> float | None:
     """Return a cell's number, with a decimal point or comma, if it is one."""
     try:
-        return float(cell.replace(",", "."))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", "."))
     except ValueError:
         return None
 

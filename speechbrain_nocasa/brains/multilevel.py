@@ -31,7 +31,7 @@ from ..sentences import (
 from .calibrating import calibrate_on_prompts
 from .ctc import CTCBrain
 from .data import make_dataset
-from .targets import Target, make_target
+from .targets import Target, make_target, plant_mistake
 
 _MEASURED_CLIPS = 256
 _CHOSEN_BY = PHONE, "word_accuracy", "accuracy", "fluency", "total"
@@ -48,8 +48,10 @@ class MultiLevelBrain(CTCBrain):
         Of the "ctc", "phone", "word" and "sentence" losses.
     ctc_only_steps : int
         Updates that train the phone head alone, before GOP means anything.
-    targets : dict
-        The options of `make_target`, for training.
+    dictionary_prob, expert_share : float
+        As for `make_target`, in training.
+    planted_prob : float
+        The chance that a clip is also rated against a prompt with a mistake.
     **options
         As for `CTCBrain`.
     """
@@ -63,12 +65,15 @@ class MultiLevelBrain(CTCBrain):
         *,
         weights: dict[str, float],
         ctc_only_steps: int,
-        targets: dict[str, float],
+        dictionary_prob: float,
+        expert_share: float,
+        planted_prob: float,
         **options: Any,
     ) -> None:
         super().__init__(model.scorer, model.intake, **options)
         self.weights, self.ctc_only_steps = weights, ctc_only_steps
-        self.target_options = targets
+        self.changes = dictionary_prob, expert_share
+        self.planted_prob = planted_prob
 
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Measure the scale of the states."""
@@ -103,10 +108,18 @@ class MultiLevelBrain(CTCBrain):
         self, batch: dict, stage: sb.Stage
     ) -> tuple[Encoded, list[Rated]]:
         """Score a batch, against changed prompts if training."""
-        options = self.target_options if stage == sb.Stage.TRAIN else {}
-        batch["targets"] = [make_target(s, **options) for s in batch["clip"]]
-        prompts = [target.prompt for target in batch["targets"]]
-        return self.modules.network(self.frozen_states(batch, stage), prompts)
+        is_training = stage == sb.Stage.TRAIN
+        changes = self.changes if is_training else ()
+        targets = [make_target(clip, *changes) for clip in batch["clip"]]
+        rows = [*range(len(targets))]
+        if is_training:
+            again = [row for row in rows if torch.rand(()) < self.planted_prob]
+            targets += [plant_mistake(targets[row]) for row in again]
+            rows += again
+        batch["targets"] = targets
+        return self.modules.network(
+            self.frozen_states(batch, stage), [t.prompt for t in targets], rows
+        )
 
     def compute_objectives(
         self, outputs: tuple[Encoded, list[Rated]], batch: dict, stage: sb.Stage
@@ -117,7 +130,7 @@ class MultiLevelBrain(CTCBrain):
             self._keep(batch["clip"], average(apart))
         ctc = ctc_with_wildcards(
             encoded.log_probs,
-            [target.spoken.to(self.device) for target in targets],
+            [t.spoken.to(self.device) for t in targets[: len(batch["id"])]],
             encoded.lengths,
             self.network.vocabulary.blank,
         )

@@ -1,5 +1,6 @@
 """The prompts and labels that a multi-level scorer is shown for a sentence."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,6 @@ class Target(NamedTuple):
 def make_target(
     sentence: Sentence,
     dictionary_prob: float = 0.0,
-    planted_prob: float = 0.0,
     expert_share: float = 0.0,
 ) -> Target:
     """Return a sentence's target, drawing from PyTorch's generator.
@@ -50,9 +50,6 @@ def make_target(
     dictionary_prob : float
         The chance that a word gets the dictionary's phones, which users'
         prompts will have, in place of the corpus's.
-    planted_prob : float
-        The chance that one phone of the prompt is changed, and given synthetic
-        labels as a mistake.
     expert_share : float
         How far a label moves from the rating to the mean of all experts.
     """
@@ -67,15 +64,29 @@ def make_target(
         marks += own
     labels = torch.tensor(marks, dtype=torch.float)
     spoken = torch.tensor([token for word in prompt for token in word])
-    target = Target(
+    return Target(
         prompt,
         spoken.where(labels >= _SURE_PHONE, -1),
         labels,
         _labels(sentence, WORD_KEYS, expert_share),
         _labels(sentence, SENTENCE_SCORES, expert_share)[0],
     )
-    if torch.rand(()) < planted_prob:
-        _plant_mistake(target)
+
+
+def plant_mistake(clean: Target) -> Target:
+    """Change one phone of the prompt, with synthetic labels for the mistake."""
+    target = deepcopy(clean)
+    places = [
+        (w, i) for w, word in enumerate(target.prompt) for i in range(len(word))
+    ]
+    place = int(torch.randint(len(places), ()))
+    word, index = places[place]
+    others = [t for t in ARPABET.names if t != target.prompt[word][index]]
+    target.prompt[word][index] = others[int(torch.randint(len(others), ()))]
+    target.phones[place] = 0.0
+    target.words[word] = torch.nan
+    target.words[word, WORD_SCORES.index("accuracy")] = _PLANTED_WORD
+    target.sentence[:] = torch.nan
     return target
 
 
@@ -102,17 +113,3 @@ def _in_dictionary(
             own = marks[edit.src_start : edit.src_end]
             carried[edit.dest_start : edit.dest_end] = own
     return nearest, carried
-
-
-def _plant_mistake(target: Target) -> None:
-    places = [
-        (w, i) for w, word in enumerate(target.prompt) for i in range(len(word))
-    ]
-    place = int(torch.randint(len(places), ()))
-    word, index = places[place]
-    others = [t for t in ARPABET.names if t != target.prompt[word][index]]
-    target.prompt[word][index] = others[int(torch.randint(len(others), ()))]
-    target.phones[place] = 0.0
-    target.words[word] = torch.nan
-    target.words[word, WORD_SCORES.index("accuracy")] = _PLANTED_WORD
-    target.sentence[:] = torch.nan

@@ -64,7 +64,7 @@ class Calibration:
     unit: Logistic = Logistic(1.5, -3.0)
     word: Logistic = Logistic(1.5, -3.0)
     rating: Logistic | None = None
-    least_match: float = 0.4
+    least_match: float = 0.5
 
     @classmethod
     def from_dict(cls, fields: dict) -> Self:

@@ -13,24 +13,28 @@ from ..prompts import Tokens, Word
 from ..text import Vocabulary
 from .search import Graph, cheapest_path
 
-# In nats: the most that one sound can cost, so that an overconfident model does
-# not lose its place at a mistake. A sound can be wrong, or extra.
-_WRONG, _EXTRA = 6.0, 4.0
+# In nats: the cost of a wrong or an extra sound. An overconfident model would
+# give far more, and lose its place at a mistake.
+_MISTAKE = 6.0
 # Words that were passed over count as misread if this much was said in their
 # place, as a share of their units.
 _ATTEMPT = 0.5
+# A gap of up to this many units is left for GOP to judge.
+_SLIGHT_UNITS = 6
 _UNITS_TO_TELL = 8
-# A sound within this many frames of either end shows a recording that was cut.
-_CUT_START, _CUT_END = 4, 7
 
 
 class Said(NamedTuple):
-    """A word's index in the prompt, its tokens, and the frames around it."""
+    """A word's index in the prompt, its tokens, and the frames around it.
+
+    An `unheard` word was either skipped, or too slight for the search to find.
+    """
 
     word: int
     tokens: Tokens
     start: int
     stop: int
+    unheard: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,6 @@ class Reading:
     match : float
         From 0 to 1, how much of the speech, or else of the prompt, is explained
         by the other.
-    recorded : range
-        The words, less those before or after a recording that cuts into speech.
     can_be_off_prompt : bool
         Whether the prompt is long enough to tell other speech from a poor try.
     """
@@ -55,12 +57,19 @@ class Reading:
     said: list[Said]
     repeats: list[Said]
     match: float
-    recorded: range
     can_be_off_prompt: bool
 
     def is_off_prompt(self, least_match: float) -> bool:
         """Whether the speech seems to be of some other text."""
         return self.can_be_off_prompt and self.match < least_match
+
+    def recorded(self, words: int, cut_ends: tuple[bool, bool]) -> range:
+        """Return the words, less those missing at an end that is cut off."""
+        heard = [attempt.word for attempt in self.said if not attempt.unheard]
+        return range(
+            heard[0] if cut_ends[0] else 0,
+            heard[-1] + 1 if cut_ends[1] else words,
+        )
 
     def repeat_counts(self) -> Counter[int]:
         """Return how many more times than once each word was said."""
@@ -78,16 +87,16 @@ def follow(
     >>> said = np.log(np.eye(3)[[1, 2, 0, 1, 2]] + 1e-9)
     >>> reading = follow(said, [Word("ab", 0, ((2, 1), (1, 2)))], ab)
     >>> reading.said, len(reading.repeats)
-    ([Said(word=0, tokens=(1, 2), start=3, stop=5)], 1)
+    ([Said(word=0, tokens=(1, 2), start=3, stop=5, unheard=False)], 1)
     """
     boundary = vocabulary.word_boundary
-    costs = np.minimum(log_probs.max(1, keepdims=True) - log_probs, _WRONG)
+    costs = np.minimum(log_probs.max(1, keepdims=True) - log_probs, _MISTAKE)
     silent = [t for t in (vocabulary.blank, boundary) if t is not None]
     best = costs.argmin(1)
     is_silent = np.isin(best, silent)
     # The token of each sound at its first frame, and elsewhere -1.
     sounds = np.where(is_silent | (np.diff(best, prepend=-1) == 0), -1, best)
-    waiting = np.minimum(costs[:, silent].min(1), _EXTRA) * (sounds >= 0)
+    waiting = _MISTAKE * (sounds >= 0)
     variants = [
         [token for token in tokens if token != boundary]
         for word in words
@@ -121,7 +130,6 @@ def follow(
         said,
         repeats,
         _match(said, sounds, units),
-        _recorded(said, len(words), is_silent),
         len(words) > 1 and units >= _UNITS_TO_TELL,
     )
 
@@ -138,7 +146,7 @@ def _last_in_order(attempts: list[Said], words: int) -> list[Said]:
 def _with_misread(
     found: list[Said], words: Sequence[Word], is_sound: np.ndarray
 ) -> list[Said]:
-    """Add the missing words in whose place something else was said."""
+    """Add the missing words that may have been said after all."""
     end = len(is_sound)
     fences = [Said(-1, (), 0, 0), *found, Said(len(words), (), end, end)]
     said = []
@@ -150,6 +158,9 @@ def _with_misread(
         )
         if missing and len(sounds) >= _ATTEMPT * units:
             said += _spread(words, missing, sounds[0], sounds[-1] + 1)
+        elif missing and found and units <= _SLIGHT_UNITS:
+            slight = _spread(words, missing, before.stop, after.start)
+            said += [attempt._replace(unheard=True) for attempt in slight]
         said.append(after)
     return said[:-1]
 
@@ -172,10 +183,3 @@ def _match(said: list[Said], sounds: np.ndarray, units: int) -> float:
         own = sounds[attempt.start : attempt.stop]
         shared += LCSseq.similarity(own[own >= 0].tolist(), attempt.tokens)
     return min(shared / max(min(int((sounds >= 0).sum()), units), 1), 1.0)
-
-
-def _recorded(said: list[Said], words: int, is_silent: np.ndarray) -> range:
-    return range(
-        0 if is_silent[:_CUT_START].all() else said[0].word,
-        words if is_silent[-_CUT_END:].all() else said[-1].word + 1,
-    )

@@ -12,7 +12,7 @@ import numpy as np
 
 WORDS_BEHIND, WORDS_AHEAD = 64, 192
 # In nats: for a jump, and for each unit that it passes.
-_SKIP, _SKIP_UNIT = 8.0, 0.5
+_SKIP, _SKIP_UNIT = 8.0, 1.0
 _RETURN, _RETURN_UNIT = 4.0, 0.25
 # For each frame inside a word, so that it does not reach into other speech.
 _STRETCH = 0.02

@@ -24,7 +24,12 @@ from .timing import MIN_PAUSE
 
 _LOCAL = {
     c.name: c
-    for c in (raters.OrdinalRater, raters.ForestRater, raters.XGBoostRater)
+    for c in (
+        raters.OrdinalRater,
+        raters.VoiceRater,
+        raters.ForestRater,
+        raters.XGBoostRater,
+    )
 }
 _REMOTE = {c.name: c for c in (raters.MeasuresLLMRater, raters.AudioLLMRater)}
 
@@ -59,6 +64,12 @@ def saved_language(folder: Path) -> Language:
     """Return the language of either kind of folder."""
     with reading(folder, "whisper", "fluency") as config:
         return Language(**config["language"])
+
+
+def load_whisper(folder: Path, device: str = "cpu") -> Whisper:
+    """Return the Whisper of either kind of folder, ready to listen."""
+    whisper = Whisper(WhisperSource(folder, saved_language(folder)))
+    return whisper.to(device).eval()
 
 
 def save_fluency(
@@ -106,7 +117,7 @@ def load_fluency(
         )
         states = read_json(folder / "raters" / f"{name}.json")
         return FluencyModel(
-            Whisper(WhisperSource(folder, language)),
+            load_whisper(folder),
             FluencyIntake(config["speech_threshold"]),
             config["min_pause"],
             raters.Panel.restored(new_rater, states),

@@ -7,11 +7,13 @@ from tqdm import tqdm
 
 from ..audio import load_audio
 from ..errors import InputError
+from ..lobes.whisper import Whisper
 from ..metrics import confusion_matrices, level_metrics, with_intervals
 from .measures import NO_REFERENCE, REFERENCE, measure
 from .raters import Panel, Rater, Rating, Sample
 from .reasons import norms_of
 from .timing import measure_timing
+from .transcription import hear_voice
 from .utterances import LEVELS, TASKS, Utterance, subsets
 
 
@@ -39,6 +41,8 @@ class Study:
         With none for train, the raters learn from dev.
     ipa_code, min_pause
         As for `measure` and `measure_timing`.
+    whisper : Whisper or None
+        Gives samples their voice, if a rater listens.
     """
 
     def __init__(
@@ -47,6 +51,7 @@ class Study:
         texts: Mapping[str, str | None],
         ipa_code: str | None,
         min_pause: float,
+        whisper: Whisper | None = None,
     ) -> None:
         heard = [(s, u) for s in splits for u in splits[s] if u.id in texts]
         has_train = any(split == "train" for split, _ in heard)
@@ -55,11 +60,18 @@ class Study:
         self.levels: list[int] = []
         self.trials: list[Trial] = []
         for split, u in tqdm(heard, "Measuring"):
-            timing = measure_timing(load_audio(u.audio), min_pause)
+            sound = load_audio(u.audio)
+            timing = measure_timing(sound, min_pause)
+            voice = hear_voice(whisper, sound) if whisper else None
             text, reference = texts[u.id], u.text or u.transcript or None
             full, bare, audio_only = (
                 Sample(
-                    u.task, measure(timing, *known, ipa_code), u.audio, known[1]
+                    u.task,
+                    measure(timing, *known, ipa_code),
+                    u.audio,
+                    known[1],
+                    voice,
+                    u.speaker,
                 )
                 for known in ((text, reference), (text, None), (None, None))
             )

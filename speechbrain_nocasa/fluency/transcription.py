@@ -21,11 +21,23 @@ def transcribe(
 
     It has failed if it finds no word, or never stops on some piece.
     """
-    longest = (whisper.short_windows_up_to or WINDOW_SECONDS) * SAMPLE_RATE - 1
-    pieces = [_spoken_pieces(samples, longest) for samples in recordings]
+    pieces = [
+        _spoken_pieces(samples, _longest(whisper)) for samples in recordings
+    ]
     texts = iter(_decode(whisper, [p for own in pieces for p in own]))
     joined = [_join([next(texts) for _ in own]) for own in pieces]
     return [text if text and split_letters(text) else None for text in joined]
+
+
+def hear_voice(whisper: Whisper, samples: np.ndarray) -> np.ndarray:
+    """Return Whisper's pooled states, averaged over a recording's pieces."""
+    pieces = split_at_pauses(trim_silence(samples), _longest(whisper))
+    pooled = [whisper.pool_states(piece) for piece in pieces]
+    return np.average(pooled, 0, [*map(len, pieces)])
+
+
+def _longest(whisper: Whisper) -> int:
+    return (whisper.short_windows_up_to or WINDOW_SECONDS) * SAMPLE_RATE - 1
 
 
 def _spoken_pieces(samples: np.ndarray, longest: int) -> list[np.ndarray]:

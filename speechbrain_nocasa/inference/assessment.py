@@ -16,6 +16,7 @@ from ..intake import LONGEST_CLIP, REASONS, Status
 from ..lobes.scorers import GOPScorer, MultiLevelScorer
 from ..model_folder import Model
 from ..prompts import Word, join_words
+from ..quality import Quality
 from ..sentences import SENTENCE_SCORES, WORD_SCORES
 from ..text import frames_needed
 from .results import PronunciationResult
@@ -23,6 +24,7 @@ from .review import review_reasons
 
 # A longer recording is a passage, which is judged sentence by sentence.
 LONGEST_SENTENCE = 20
+_GOOD_TOTAL = 7
 
 
 def assess(
@@ -31,15 +33,38 @@ def assess(
     prompt: str,
     words: Sequence[Word],
     frames: Frames,
-    faults: Sequence[str],
+    quality: Quality,
+) -> PronunciationResult:
+    """Return a recording's result, unless noise may be what made it poor."""
+    result = _assess(model, marker, prompt, words, frames, quality)
+    # A scorer over levels has learnt from its own recordings, however noisy.
+    if quality.is_drowned and model.scale is None and not _is_good(result):
+        message = "the speech cannot be heard over the noise"
+        return PronunciationResult("no_speech", prompt, message=message)
+    return result
+
+
+def _is_good(result: PronunciationResult) -> bool:
+    total = float((result.scores or {}).get("total", _GOOD_TOTAL))
+    verdicts = {word.verdict for word in result.words or ()}
+    return verdicts == {"correct"} and total >= _GOOD_TOTAL
+
+
+def _assess(
+    model: Model,
+    marker: Marker,
+    prompt: str,
+    words: Sequence[Word],
+    frames: Frames,
+    quality: Quality,
 ) -> PronunciationResult:
     """Follow the reader through the prompt, mark each word, and rate it all."""
     vocabulary, calibration = marker.vocabulary, marker.calibration
     is_passage = frames.seconds > LONGEST_SENTENCE
     reading = follow(frames.log_probs.cpu().numpy(), words, vocabulary)
-    recorded = (
-        reading.recorded if calibration.least_match else range(len(words))
-    )
+    recorded = range(len(words))
+    if calibration.least_match:  # Otherwise it cannot tell what is missing.
+        recorded = reading.recorded(len(words), quality.cut_ends)
     if reading.is_off_prompt(calibration.least_match):
         return refusal("off_prompt", prompt)
     if len(recorded) < len(words) and not is_passage:
@@ -65,16 +90,19 @@ def assess(
         ratings.append(rating)
         sizes.append(len(joined))
 
-    completeness = len(marked) / len(recorded)
+    # The network has already counted a skip against the words that it saw.
+    covered = sum(index in recorded for index in marked) / len(recorded)
+    every_word = _every_word(words, marked, reading, recorded, marker)
+    skipped = sum(word.verdict == "skipped" for word in every_word)
     rating = np.average(ratings, 0, sizes)
     result = PronunciationResult(
         "ok",
         prompt,
-        words=_every_word(words, marked, reading, recorded, marker),
-        completeness=round(completeness, 3),
-        **_scores(model, rating, completeness, words, frames),
+        words=every_word,
+        completeness=round(1 - skipped / len(recorded), 3),
+        **_scores(model, rating, covered, words, frames),
     )
-    reasons = (*faults, *review_reasons(result, reading, calibration))
+    reasons = (*quality.faults, *review_reasons(result, reading, calibration))
     return replace(result, needs_review=bool(reasons), review_reasons=reasons)
 
 
@@ -124,7 +152,7 @@ def _rate(
 def _scores(
     model: Model,
     rating: np.ndarray,
-    completeness: float,
+    covered: float,
     words: Sequence[Word],
     frames: Frames,
 ) -> dict[str, Any]:
@@ -132,7 +160,7 @@ def _scores(
         scores = dict(zip(SENTENCE_SCORES, rating.tolist(), strict=True))
         agreement = model.calibration.rating
         confidence = agreement and round(float(agreement(scores["total"])), 3)
-        scores["total"] *= completeness
+        scores["total"] *= covered
         scores = {name: round(score, 3) for name, score in scores.items()}
         return {"scores": scores, "confidence": confidence}
     if not isinstance(model.scorer, GOPScorer):
@@ -141,8 +169,8 @@ def _scores(
         # It has learnt from whole recordings, skips and repeats included.
         _, rating = _rate(model, frames, [word.variants[0] for word in words])
     else:
-        rating = rating * completeness
-        rating[0] += 1 - completeness
+        rating = rating * covered
+        rating[0] += 1 - covered
     return level_fields(model, rating)
 
 
@@ -154,12 +182,19 @@ def _every_word(
     marker: Marker,
 ) -> tuple[WordFeedback, ...]:
     repeats = reading.repeat_counts()
+    unheard = {attempt.word for attempt in reading.said if attempt.unheard}
     feedback = []
     for index, word in enumerate(words):
-        if index in marked:
-            feedback.append(replace(marked[index], repeats=repeats[index]))
-        elif index in recorded:
+        own = marked.get(index)
+        if index not in recorded:
+            feedback.append(WordFeedback(word.text, word.offset, "unrecorded"))
+        elif own is None or (index in unheard and _is_absent(own)):
             feedback.append(marker.skipped(word))
         else:
-            feedback.append(WordFeedback(word.text, word.offset, "unrecorded"))
+            feedback.append(replace(own, repeats=repeats[index]))
     return tuple(feedback)
+
+
+def _is_absent(word: WordFeedback) -> bool:
+    omitted = sum(unit.verdict == "omitted" for unit in word.units)
+    return word.verdict != "correct" and 2 * omitted >= len(word.units)

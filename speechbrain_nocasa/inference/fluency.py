@@ -15,7 +15,7 @@ from ..fluency.raters import Rating, Sample
 from ..fluency.raters.chat import Chat
 from ..fluency.reasons import explain
 from ..fluency.timing import measure_timing
-from ..fluency.transcription import transcribe
+from ..fluency.transcription import hear_voice, transcribe
 from ..fluency.utterances import LEVELS, PICTURE, READING
 from ..intake import REASONS
 from ..languages import Language
@@ -162,12 +162,16 @@ class FluencyScorer:
     def _measure(
         self, clips: Sequence[_Admitted]
     ) -> Iterator[tuple[str | None, Sample]]:
-        texts = transcribe(self._model.whisper, [c.samples for c in clips])
+        whisper, panel = self._model.whisper, self._model.panel
+        listens = panel is not None and panel.listens
+        texts = transcribe(whisper, [c.samples for c in clips])
         for (prompt, samples), text in zip(clips, texts, strict=True):
             timing = measure_timing(samples, self._model.min_pause)
             measures = measure(timing, text, prompt, self.language.ipa_code)
             task = READING if prompt else PICTURE
-            yield text, Sample(task, measures, (samples, SAMPLE_RATE), prompt)
+            sound = samples, SAMPLE_RATE
+            voice = hear_voice(whisper, samples) if listens else None
+            yield text, Sample(task, measures, sound, prompt, voice)
 
     def _rate(self, clips: Sequence[_Admitted]) -> list[FluencyResult]:
         texts, samples = zip(*self._measure(clips), strict=True)

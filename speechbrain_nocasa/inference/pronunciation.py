@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..activity import recording_faults, split_at_pauses
+from ..activity import split_at_pauses
 from ..audio import MAX_SECONDS, SAMPLE_RATE, Recording, load_audio
 from ..errors import InputError
 from ..feedback.fields import DEFAULT_STRICTNESS
@@ -21,12 +21,14 @@ from ..lobes.network import CTCNetwork
 from ..lobes.scorers import Scorer
 from ..model_folder import Model, open_model
 from ..prompts import Pronunciations, Word
+from ..quality import Quality, judge_quality
 from .assessment import LONGEST_SENTENCE, assess, level_fields, refusal
 from .batches import score_in_batches
 from .results import PronunciationResult
 
 # How much audio is run through the model at one time.
 _BATCH_SAMPLES = 30 * SAMPLE_RATE
+_MARGIN_SAMPLES = SAMPLE_RATE // 4
 _PIECE_SAMPLES = 15 * SAMPLE_RATE
 
 
@@ -34,7 +36,10 @@ class _Admitted(NamedTuple):
     prompt: str
     words: list[Word]
     samples: np.ndarray
+    quality: Quality
+    # Where `samples` start in the recording, and the recording's length.
     first_sample: int
+    length: int
 
 
 class PronunciationScorer:
@@ -139,7 +144,15 @@ class PronunciationScorer:
         status = intake.screen_words(samples[kept], words)
         if status != "ok":
             return refusal(status, prompt)
-        return _Admitted(prompt, words, samples[kept], kept.start)
+        quality = judge_quality(samples[kept])
+        # CTC drops a sound that has no silence beside it. A scorer over levels
+        # gets what it was trained on.
+        margin = 0 if isinstance(network, Scorer) else _MARGIN_SAMPLES
+        before, after = (margin * is_cut for is_cut in quality.cut_ends)
+        padded = np.pad(samples[kept], (before, after))
+        return _Admitted(
+            prompt, words, padded, quality, kept.start - before, len(samples)
+        )
 
     @torch.inference_mode()
     def _rate(
@@ -154,7 +167,7 @@ class PronunciationScorer:
                 clip.prompt,
                 clip.words,
                 frames,
-                recording_faults(clip.samples),
+                clip.quality,
             )
             for clip, frames in zip(clips, self._hear(clips), strict=True)
         ]
@@ -201,6 +214,7 @@ class PronunciationScorer:
             samples = clip.first_sample + np.cumsum([0, *map(len, own)])
             frames = np.cumsum([0, *map(len, states)])
             times = np.interp(np.arange(frames[-1] + 1), frames, samples)
+            times = times.clip(0, clip.length)
             heard.append(
                 Frames(
                     torch.cat(log_probs), torch.cat(states), times / SAMPLE_RATE

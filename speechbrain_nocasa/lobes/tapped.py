@@ -77,6 +77,11 @@ class TappedEncoder(CTCEncoder):
             self.frozen_layers,
         ]
 
+    @property
+    def frozen_width(self) -> int:
+        """The size of a frame of `frozen_part`."""
+        return super().width * len(self.frozen_outputs)
+
     def tap(self, frozen: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width], given its `frozen_part`."""
         size = super().width

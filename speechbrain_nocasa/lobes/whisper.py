@@ -1,6 +1,7 @@
 """Whisper, on windows no longer than a clip needs once it is tuned for that."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ _WINDOW_STEP = 2
 # the loops that Whisper falls into.
 _TOKENS_PER_SECOND = 50
 _IGNORED = -100
+_POOLED_LAYERS = 4
+_SAMPLES_PER_STATE = 320
 
 
 class Whisper(nn.Module):
@@ -114,6 +117,21 @@ class Whisper(nn.Module):
                 texts[group[row]] = self.source.decode(tokens)
         return texts
 
+    @torch.no_grad()
+    def pool_states(self, clip: np.ndarray) -> np.ndarray:
+        """Return the mean and spread of a clip's states, in a few layers."""
+        depth = self.model.config.encoder_layers
+        frames = max(len(clip) // _SAMPLES_PER_STATE, 1)
+        step = math.ceil(depth / _POOLED_LAYERS)
+        moments = [
+            torch.std_mean(states[0, :frames], 0, correction=0)
+            for number, states in enumerate(
+                self._layers([clip], self._window(clip)), 1
+            )
+            if (depth - number) % step == 0
+        ]
+        return torch.cat([m for pair in moments for m in pair]).cpu().numpy()
+
     def save(self, folder: Path) -> None:
         """Write a plain Whisper model, first merging any adapters into it."""
         merge_lora(self.model)
@@ -125,20 +143,29 @@ class Whisper(nn.Module):
         """Give the indices, and the states, of the clips of each window."""
         groups: dict[int, list[int]] = {}
         for index, clip in enumerate(clips):
-            short = self.short_windows_up_to is not None
-            seconds = window_for(len(clip)) if short else WINDOW_SECONDS
-            groups.setdefault(seconds, []).append(index)
-        encoder = self.model.model.encoder
+            groups.setdefault(self._window(clip), []).append(index)
         for seconds, group in groups.items():
-            mels = [self._mels(clips[index], seconds) for index in group]
-            # The encoder's own forward refuses anything but 30 s.
-            masked = self.masking(torch.cat(mels).to(self.model.device).mT).mT
-            states = F.gelu(encoder.conv1(masked))
-            states = F.gelu(encoder.conv2(states)).mT
-            states = states + encoder.embed_positions.weight[: states.shape[1]]
-            for layer in encoder.layers:
-                states = layer(states, None)
-            yield group, encoder.layer_norm(states)
+            layers = self._layers([clips[index] for index in group], seconds)
+            [states] = deque(layers, maxlen=1)
+            yield group, self.model.model.encoder.layer_norm(states)
+
+    def _window(self, clip: np.ndarray) -> int:
+        is_short = self.short_windows_up_to is not None
+        return window_for(len(clip)) if is_short else WINDOW_SECONDS
+
+    def _layers(
+        self, clips: Sequence[np.ndarray], seconds: int
+    ) -> Iterator[Tensor]:
+        """Give each encoder layer's output."""
+        # The encoder's own forward refuses anything but 30 s.
+        encoder = self.model.model.encoder
+        mels = torch.cat([self._mels(clip, seconds) for clip in clips])
+        masked = self.masking(mels.to(self.model.device).mT).mT
+        states = F.gelu(encoder.conv2(F.gelu(encoder.conv1(masked)))).mT
+        states = states + encoder.embed_positions.weight[: states.shape[1]]
+        for layer in encoder.layers:
+            states = layer(states, None)
+            yield states
 
     def _mels(self, clip: np.ndarray, seconds: int) -> Tensor:
         if len(clip) > seconds * SAMPLE_RATE:

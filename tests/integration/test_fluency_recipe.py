@@ -271,7 +271,7 @@ def test_tables_4_and_5_keep_tasks_and_conditions_apart(runs):
     assert "| pause_ratio " in (runs[1] / "tables.md").read_text()
 
 
-@pytest.mark.parametrize("rater", ["ordinal", "forest", "xgboost"])
+@pytest.mark.parametrize("rater", ["ordinal", "voice", "forest", "xgboost"])
 def test_a_moved_model_rates_as_the_recipe_did(runs, model, tmp_path, rater):
     moved = shutil.copytree(model, tmp_path / "moved")
     suffixes = {path.suffix for path in moved.rglob("*.*")}

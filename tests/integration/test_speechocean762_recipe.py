@@ -15,7 +15,7 @@ from tiny import ROOT, write_backbone
 
 from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.feedback.reading import Reading, Said
-from speechbrain_nocasa.inference import assessment
+from speechbrain_nocasa.inference import assessment, pronunciation
 
 CORPUS = ROOT / "tests/samples/speechocean762"
 TAKE = CORPUS / "WAVE/SPEAKER0004/000040001.WAV"
@@ -111,10 +111,11 @@ def test_the_moved_model_gives_the_test_stages_scores(
 ):
     def straight_through(log_probs, words, vocabulary):
         said = [Said(i, w.variants[0], 0, 0) for i, w in enumerate(words)]
-        return Reading(said, [], 1.0, range(len(words)), False)
+        return Reading(said, [], 1.0, False)
 
     # A random head cannot follow a reader.
     monkeypatch.setattr(assessment, "follow", straight_through)
+    monkeypatch.setattr(pronunciation, "_MARGIN_SAMPLES", 0)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     moved = shutil.copytree(finished / "model", tmp_path / "model")
     row = read_rows(finished / "predictions_test.csv")[1]

@@ -156,6 +156,26 @@ def test_a_recording_that_is_cut_off_is_no_low_mark():
     assert result.completeness == 1 and result.needs_review
 
 
+def test_a_recording_that_is_cut_close_gets_silence_and_keeps_its_times():
+    scorer = tone_scorer()
+    samples, rate = say("cat", before=0, after=0)
+    [word] = scorer.score((samples, rate), "cat").words
+    assert scorer._network.encoder.longest == len(samples) + rate // 2
+    assert word.start == pytest.approx(0, abs=0.02) and word.end <= 0.3
+
+
+def test_noise_is_no_low_mark():
+    def in_noise(said, level):
+        samples, rate = say(said)
+        noise = np.random.default_rng(0).normal(0, level, len(samples))
+        return SCORER.score((samples + noise, rate), "the cat")
+
+    assert in_noise("the bat", 0.003).words[1].verdict == "mispronounced"
+    drowned, understood = in_noise("the bat", 0.1), in_noise("the cat", 0.1)
+    assert drowned.status == "no_speech" and "noise" in drowned.message
+    assert understood.review_reasons == ("the recording is noisy",)
+
+
 def test_a_passage_is_scored_whole_in_pieces():
     words = passage(700)
     read = words[:100] + words[130:400] + words[396:650] + ["oio"] + words[651:]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tiny import SHAPES, noise
 
 from speechbrain_nocasa.backbone import Backbone
-from speechbrain_nocasa.brains.targets import make_target
+from speechbrain_nocasa.brains.targets import make_target, plant_mistake
 from speechbrain_nocasa.lexicon import ARPABET
 from speechbrain_nocasa.lobes.augment import BlockMasking
 from speechbrain_nocasa.lobes.scorers import MultiLevelScorer
@@ -121,10 +121,8 @@ def test_marks_carry_over_to_the_dictionarys_phones():
 
 
 def test_a_planted_mistake_changes_the_prompt_and_not_what_was_said():
-    clean, planted = (
-        make_target(SENTENCE),
-        make_target(SENTENCE, planted_prob=1.0),
-    )
+    clean = make_target(SENTENCE)
+    planted = plant_mistake(clean)
     before, after = (torch.tensor(sum(t.prompt, [])) for t in (clean, planted))
     assert planted.phones[before != after].tolist() == [0]
     assert planted.spoken.tolist() == clean.spoken.tolist()

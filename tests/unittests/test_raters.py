@@ -1,6 +1,7 @@
 import base64
 import json
 import threading
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -92,6 +93,28 @@ def test_each_learns_even_if_a_level_is_missing(rater):
     ratings = reloaded(rater, TRAIN[0], np.maximum(TRAIN[1], 1)).rate(TEST[0])
     assert {rating.level for rating in ratings} == {1, 2}
     assert all(rating.probabilities[0] == 0 for rating in ratings)
+
+
+@pytest.mark.parametrize("signal", [0, 3])
+def test_the_voice_counts_only_if_it_tells_of_new_speakers(signal):
+    def voices(seed):
+        """Each of 30 speakers has one level, and the measures say nothing."""
+        generator = np.random.default_rng(seed)
+        levels = np.arange(300) // 10 % 3
+        own = generator.normal(size=(30, 40)).repeat(10, 0)
+        own[:, :20] += signal * levels[:, None]
+        own += generator.normal(0, 0.1, own.shape)
+        return [
+            replace(TRAIN[0][0], voice=voice, speaker=str(index // 10))
+            for index, voice in enumerate(own)
+        ], levels.tolist()
+
+    samples, levels = voices(1)
+    ratings = reloaded(raters.VoiceRater, *voices(0)).rate(samples)
+    if signal:
+        assert np.mean(np.equal([r.level for r in ratings], levels)) > 0.9
+    else:
+        assert np.mean([r.probabilities.max() for r in ratings]) < 0.55
 
 
 def test_the_ordinal_fit_recovers_a_known_model():

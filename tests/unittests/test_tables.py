@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechbrain_nocasa import InputError
+from speechbrain_nocasa.scale import as_number
 from speechbrain_nocasa.tables import read_table, write_table
 
 
@@ -94,6 +95,11 @@ def test_whatever_csv_writes_is_read_back(tmp_path_factory, rows, separator):
         )
     found = read_table(path, ["audio", "text"])
     assert [tuple(row.cells.values()) for row in found] == rows
+
+
+@pytest.mark.parametrize("cell", ["7.5", "7,5", " 7,50", "７．５"])
+def test_a_number_as_people_type_it(cell):
+    assert as_number(cell) == 7.5
 
 
 def test_written_text_is_never_a_formula(tmp_path):

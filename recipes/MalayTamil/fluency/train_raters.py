@@ -10,10 +10,16 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from speechbrain.utils.distributed import infer_device
+
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.fluency import study as studies
-from speechbrain_nocasa.fluency.folder import save_fluency, saved_language
+from speechbrain_nocasa.fluency.folder import (
+    load_whisper,
+    save_fluency,
+    saved_language,
+)
 from speechbrain_nocasa.fluency.measures import PAPER_MEASURES, REFERENCE
 from speechbrain_nocasa.runs.comparison import write_comparison
 from speechbrain_nocasa.runs.hearing import Hearing
@@ -21,7 +27,7 @@ from speechbrain_nocasa.runs.hearing import Hearing
 logger = logging.getLogger(__name__)
 
 
-def main(hparams: dict) -> None:
+def main(hparams: dict, device: str) -> None:
     run, folder = Path(hparams["data_folder"]), Path(hparams["output_folder"])
     if (folder / "hearing.json").exists():
         raise InputError(f"{folder} is train.py's: give another output_folder")
@@ -41,8 +47,10 @@ def main(hparams: dict) -> None:
         raise InputError("ablation_rater must be among raters, or null")
 
     min_pause = hparams["min_pause"]
+    listens = any(local[name]().listens for name in names if name in local)
+    whisper = load_whisper(run / "model", device) if listens else None
     study = studies.Study(
-        hearing.splits, hearing.texts, language.ipa_code, min_pause
+        hearing.splits, hearing.texts, language.ipa_code, min_pause, whisper
     )
     logger.info(f"The raters learn from {study.learns_from}")
     trials = [t for t in study.trials if t.split in hparams["evaluate_on"]]
@@ -82,5 +90,5 @@ def main(hparams: dict) -> None:
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, _):
-        main(hparams)
+    with experiment(sys.argv) as (hparams, run_opts):
+        main(hparams, run_opts.device or infer_device())

@@ -5,6 +5,7 @@ from .llm import AudioLLMRater, LLMRater, MeasuresLLMRater
 from .ordinal import OrdinalRater
 from .panel import Panel
 from .trees import ForestRater, XGBoostRater
+from .voice import VoiceRater
 
 __all__ = [
     "AudioLLMRater",
@@ -16,5 +17,6 @@ __all__ = [
     "Rater",
     "Rating",
     "Sample",
+    "VoiceRater",
     "XGBoostRater",
 ]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,13 +13,20 @@ from ..measures import Measures
 from ..utterances import LEVELS
 
 
-class Sample(NamedTuple):
-    """What a rater may know of a recording."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """What a rater may know of a recording.
+
+    `voice` is what `hear_voice` gives, for a rater that `listens`. `speaker` is
+    known in training.
+    """
 
     task: str
     measures: Measures
     recording: Recording
     reference: str | None
+    voice: np.ndarray | None = None
+    speaker: str = ""
 
 
 class Rating(NamedTuple):
@@ -39,6 +47,7 @@ class Rater(ABC):
     """
 
     name: ClassVar[str]
+    listens: ClassVar[bool] = False
     state: dict[str, Any]
 
     @abstractmethod

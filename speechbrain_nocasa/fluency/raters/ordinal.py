@@ -31,21 +31,35 @@ class OrdinalRater(LocalRater):
         classes: np.ndarray,
         weights: np.ndarray,
     ) -> None:
+        self._fit_costs(self._measured_faults(samples), classes, weights)
+
+    def _measured_faults(
+        self, samples: Sequence[Sample]
+    ) -> dict[str, np.ndarray]:
+        """Learn the usual length, and return the faults in the measures."""
         lengths = [_length(sample.measures) for sample in samples]
         self.state["usual_length"] = np.percentile(
             lengths, _USUAL_LENGTH_PERCENTILE
         ).item()
+        return OrdinalRater._faults(self, samples)
+
+    def _fit_costs(
+        self,
+        faults: dict[str, np.ndarray],
+        classes: np.ndarray,
+        weights: np.ndarray,
+    ) -> None:
         self.state["knots"] = {
             name: np.unique(np.percentile(values, _KNOTS)).tolist()
-            for name, values in self._faults(samples).items()
+            for name, values in faults.items()
         }
         costs, cuts = _fit_cumulative_logit(
-            self._design(samples), classes, weights
+            self._design(faults), classes, weights
         )
         self.state |= {"costs": costs.tolist(), "cuts": cuts.tolist()}
 
     def _probabilities(self, samples: Sequence[Sample]) -> np.ndarray:
-        cost = self._design(samples) @ self.state["costs"]
+        cost = self._design(self._faults(samples)) @ self.state["costs"]
         return np.diff(_at_most(cost, np.array(self.state["cuts"])))
 
     def _faults(self, samples: Sequence[Sample]) -> dict[str, np.ndarray]:
@@ -82,9 +96,8 @@ class OrdinalRater(LocalRater):
             rows.append(row)
         return {n: np.array([row[n] for row in rows], float) for n in rows[0]}
 
-    def _design(self, samples: Sequence[Sample]) -> np.ndarray:
+    def _design(self, faults: dict[str, np.ndarray]) -> np.ndarray:
         """Return how far through each stretch between knots each fault is."""
-        faults = self._faults(samples)
         return np.hstack(
             [
                 ((faults[name][:, None] - knots[:-1]) / np.diff(knots)).clip(

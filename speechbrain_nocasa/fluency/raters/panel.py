@@ -56,6 +56,11 @@ class Panel:
         return cls(raters)
 
     @property
+    def listens(self) -> bool:
+        """Whether samples need their `voice`."""
+        return any(rater.listens for rater in self.raters.values())
+
+    @property
     def states(self) -> dict[str, dict[str, Any]]:
         """What was learnt, as JSON."""
         return {name: rater.state for name, rater in self.raters.items()}

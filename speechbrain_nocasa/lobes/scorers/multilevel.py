@@ -87,13 +87,15 @@ class MultiLevelScorer(CTCNetwork):
             dropout=dropout,
         )
         self.frame_scale = _Standardizer(encoder.width)
-        self.pooled_scale = _Standardizer(2 * encoder.width)
+        self.pooled_scale = _Standardizer(2 * encoder.frozen_width)
         self.state_dropout = state_dropout
         output = nn.Linear(head_dim, _TOKENS)
         output.bias.data[ARPABET.blank] = _BLANK_LOGIT
         self.hidden = nn.Linear(encoder.width, head_dim)
         self.output = nn.Sequential(nn.GELU(), nn.Dropout(dropout), output)
-        self.impression = nn.Linear(2 * encoder.width, len(SENTENCE_SCORES))
+        self.impression = nn.Linear(
+            2 * encoder.frozen_width, len(SENTENCE_SCORES)
+        )
         nn.init.zeros_(self.impression.weight)
         self.raters = nn.ModuleList(
             _Rater(rater_dim, dropout) for _ in range(raters)
@@ -115,17 +117,27 @@ class MultiLevelScorer(CTCNetwork):
         self.eval()
         states = [self.encoder.tap([clip])[0] for clip in frozen]
         self.frame_scale.measure(torch.cat(states))
-        self.pooled_scale.measure(torch.stack([*map(_pool, states)]))
+        self.pooled_scale.measure(torch.stack([*map(_pool, frozen)]))
 
     def forward(
-        self, frozen: Sequence[Tensor], prompts: Sequence[Words]
+        self,
+        frozen: Sequence[Tensor],
+        prompts: Sequence[Words],
+        rows: list[int],
     ) -> tuple[Encoded, list[Rated]]:
-        """Return the emissions, and the scores of each rater apart."""
+        """Return the emissions, and each rater's scores of the clips in `rows`.
+
+        A clip that is listed twice is rated against two prompts.
+        """
         encoded = self.encode(frozen)
-        return encoded, self._rate_apart(encoded, prompts)
+        listed = Encoded(*(part[rows] for part in encoded))
+        return encoded, self._rate_apart(listed, prompts)
 
     def encode(self, frozen: Sequence[Tensor]) -> Encoded:
-        """Return phone emissions, with the tapped states."""
+        """Return phone emissions, with the states below the adapters.
+
+        Only those give the impression, as adapters would learn the speakers.
+        """
         states = self.encoder.tap(frozen)
         lengths = lengths_of(states)
         with torch.autocast(lengths.device.type, enabled=False):
@@ -141,7 +153,7 @@ class MultiLevelScorer(CTCNetwork):
         log_probs = logits.log_softmax(1).split(lengths.tolist())
         return Encoded(
             pad_sequence([*log_probs], batch_first=True),
-            pad_sequence(states, batch_first=True),
+            pad_sequence(list(frozen), batch_first=True),
             lengths,
         )
 

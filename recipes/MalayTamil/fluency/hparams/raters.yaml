@@ -14,7 +14,7 @@ evaluate_on: [dev, test]
 # ################################## Raters ##################################
 # The first is the model's default. llm_measures and llm_audio send data to the
 # endpoint in OPENAI_BASE_URL, and only if you add them here.
-raters: [ordinal, forest, xgboost]
+raters: [ordinal, voice, forest, xgboost]
 ablation_rater: forest  # for Table 5; the paper's is llm_measures
 balance_levels: True
 
@@ -28,6 +28,8 @@ cache_folder: !ref <output_folder>/cache  # of replies
 
 local_raters:
     ordinal: !name:speechbrain_nocasa.fluency.raters.OrdinalRater
+        balanced: !ref <balance_levels>
+    voice: !name:speechbrain_nocasa.fluency.raters.VoiceRater
         balanced: !ref <balance_levels>
     forest: !name:speechbrain_nocasa.fluency.raters.ForestRater
         balanced: !ref <balance_levels>

@@ -21,7 +21,7 @@ speech_threshold: 0.5
 # ################################### Model ##################################
 backbone: facebook/wav2vec2-base-960h
 copy_backbone: True  # False only names it, for a folder of a few MB
-taps: [6, 8, 10]
+taps: [4, 6, 8, 10]
 lora_layers: 4
 lora_rank: 16
 gradient_checkpointing: False
@@ -32,7 +32,7 @@ state_dropout: 0.3
 dropout: 0.1
 
 # ################################# Training #################################
-number_of_epochs: 3
+number_of_epochs: 2
 batch_size: 8
 grad_accumulation_factor: 1
 eval_batch_size: 8
@@ -47,7 +47,7 @@ ctc_weight: 1.0
 phone_weight: 4.0
 word_weight: 0.15
 sentence_weight: 0.3
-expert_share: 0.5
+expert_share: 0.75
 max_grad_norm: 2.0
 precision: fp32  # or bf16, or on a GPU fp16
 skip_nonfinite_grads: True
@@ -58,7 +58,7 @@ speeds: [100]
 time_mask_prob: 0.0125  # the chance that a block starts at a frame
 time_mask_width: 4
 dictionary_prob: 0.5
-planted_prob: 0.1
+planted_prob: 0.5
 
 # ################################## Wiring ##################################
 
@@ -98,10 +98,9 @@ brain: !name:speechbrain_nocasa.brains.multilevel.MultiLevelBrain
         word: !ref <word_weight>
         sentence: !ref <sentence_weight>
     ctc_only_steps: !ref <ctc_only_steps>
-    targets:
-        dictionary_prob: !ref <dictionary_prob>
-        planted_prob: !ref <planted_prob>
-        expert_share: !ref <expert_share>
+    dictionary_prob: !ref <dictionary_prob>
+    planted_prob: !ref <planted_prob>
+    expert_share: !ref <expert_share>
     augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
         speeds: !ref <speeds>
     opt_class: !name:torch.optim.AdamW
