@@ -48,17 +48,19 @@ Scores each phone (0-2), each word and the sentence (0-10) of read English.
 
 ## Method
 
-A phone CTC head reads layers {taps} of {backbone}, whose
-own weights are frozen and keep their licence. Of the {depth} layers that are
-kept, the top {lora_layers} have LoRA adapters of rank {lora_rank}. Small
-networks rate the head's alignment-free GOP features, its timing and the pooled
-states. All are trained together. Some training prompts may have a planted phone
-error, with synthetic labels.
+{method}
 
 ## Data
 
 {credit}
 """
+_METHOD = """\
+A phone CTC head reads layers {taps} of {backbone}, whose weights are frozen and
+keep their own licence.{adapters} Small networks rate the head's alignment-free
+GOP features, its timing and the pooled states. They are trained together with
+the head, also on prompts with planted phone errors, whose labels are synthetic.
+"""
+_ADAPTERS = " Its top {lora_layers} kept layers have LoRA of rank {lora_rank}."
 _RECOGNIZER = """\
 # Recogniser
 
@@ -114,15 +116,15 @@ def multilevel_card(
         for split, clips in splits.items()
         if clips
     ]
-    method = encoder.options | {"taps": ", ".join(map(str, encoder.taps))}
+    has_adapters = encoder.depth > encoder.frozen_layers
+    method = _METHOD.format(
+        taps=", ".join(map(str, encoder.taps)),
+        backbone=public_name(encoder.backbone.source),
+        adapters=_ADAPTERS.format(**encoder.options) if has_adapters else "",
+    )
     return _CARD.format(
         task="audio-classification",
-        introduction=_MULTILEVEL.format(
-            backbone=public_name(encoder.backbone.source),
-            depth=encoder.depth,
-            credit=credit,
-            **method,
-        ),
+        introduction=_MULTILEVEL.format(method=fill(method, 80), credit=credit),
         facts="\n".join(
             fill(line, 80, subsequent_indent="  ") for line in speakers
         ),

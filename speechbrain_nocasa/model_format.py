@@ -29,8 +29,7 @@ _PURPOSES = {
     "prefix": _SCORER,
     "e2e_r": _SCORER,
     "multi_level": _SCORER,
-    "recognizer": "a recogniser, which gives no ratings: train a scorer with "
-    "it as the backbone",
+    "recognizer": "a recogniser, for `nocasa score --model` or as a backbone",
     "whisper": "a Whisper model with no rater, for `nocasa fluency --asr`",
     "fluency": "a fluency model, for `nocasa fluency --model`",
 }

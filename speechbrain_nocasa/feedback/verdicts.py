@@ -19,7 +19,7 @@ from .fields import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
 
 # The chance of a mistake that is marked, at strictness 0, 0.5 and 1. Finding
 # the most for the fewest false alarms (F1) takes well under a half.
-_THRESHOLDS = 0.9, 0.35, 0.05
+_THRESHOLDS = 0.9, 0.25, 0.05
 # CTC marks a sound with a spike, so the sound lasts until the next one, or
 # before a pause about this many seconds.
 _LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..files import write_json
 from ..metrics import (
+    MIN_SPEAKERS,
     correlation_metrics,
     format_figure,
     moments,
@@ -60,9 +61,8 @@ def agreement_tables(metrics: Mapping[str, dict]) -> str:
             tables.append(markdown(rows))
         tables.append(
             f"{metrics[split]['clips']} sentences. Brackets are 95% intervals "
-            f"over {metrics[split]['resampled']}, and for a group of under 8 "
-            "speakers over clips. One expert is measured against the mean of "
-            "the others."
+            f"over speakers, or with under {MIN_SPEAKERS}\nover clips. One "
+            "expert is measured against the mean of the others."
         )
     return "\n\n".join(tables)
 

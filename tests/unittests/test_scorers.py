@@ -156,5 +156,4 @@ def test_e2e_r_starts_from_a_recogniser_and_nothing_else(backbones, tmp_path):
     for source in backbones["english"], export(scorer, tmp_path / "scorer"):
         with pytest.raises(InputError, match="recipes/NBTale/ASR"):
             siamese_scorer(CTCEncoder(Backbone(source)), 3, WORDS)
-    with pytest.raises(InputError, match="gives no ratings"):
-        PronunciationScorer.from_pretrained(folder)
+    assert not PronunciationScorer.from_pretrained(folder).gives_ratings

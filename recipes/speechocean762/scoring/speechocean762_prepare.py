@@ -35,7 +35,8 @@ LIMITS = """\
 It has heard only Mandarin-speaking learners, who read short sentences into
 mobile phones. It rates read speech alone, and its agreement with raters on
 other accents and on passages has not been measured. Few of its training
-speakers are weak, and nearly all of those are adults."""
+speakers are weak, and nearly all of those are adults. Wrong stress is too rare
+in the corpus to be learnt well."""
 ADULT_AGE = 18
 # How an expert marks a phone. One in square brackets was added.
 MARKS = {"(": 0, "{": 1}

@@ -22,13 +22,13 @@ speech_threshold: 0.5
 backbone: facebook/wav2vec2-base-960h
 copy_backbone: True  # False only names it, for a folder of a few MB
 taps: [4, 6, 8, 10]
-lora_layers: 4
+lora_layers: 0
 lora_rank: 16
 gradient_checkpointing: False
-head_dim: 192
+head_dim: 384
 rater_dim: 32
 raters: 4
-state_dropout: 0.3
+state_dropout: 0.5
 dropout: 0.1
 
 # ################################# Training #################################
@@ -47,7 +47,7 @@ ctc_weight: 1.0
 phone_weight: 4.0
 word_weight: 0.15
 sentence_weight: 0.3
-expert_share: 0.75
+expert_share: 1.0
 max_grad_norm: 2.0
 precision: fp32  # or bf16, or on a GPU fp16
 skip_nonfinite_grads: True
@@ -58,7 +58,7 @@ speeds: [100]
 time_mask_prob: 0.0125  # the chance that a block starts at a frame
 time_mask_width: 4
 dictionary_prob: 0.5
-planted_prob: 0.5
+planted_prob: 0.25
 
 # ################################## Wiring ##################################
 

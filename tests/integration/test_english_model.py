@@ -1,0 +1,91 @@
+"""The model in the package, on synthetic speech. It downloads its backbone."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from tiny import SAMPLE, SAMPLE_ROWS, speech
+
+from speechbrain_nocasa import InputError, PronunciationScorer
+from speechbrain_nocasa.audio import encode_audio
+from speechbrain_nocasa.model_folder import ENGLISH_MODEL
+
+PROMPT = "We saw three ships"
+
+
+@pytest.fixture(scope="module")
+def scorer():
+    try:
+        return PronunciationScorer.from_pretrained()
+    except InputError as error:
+        if "cannot load the backbone" not in str(error):
+            raise
+        pytest.skip(f"the backbone cannot be downloaded: {error}")
+
+
+def test_it_is_small_and_credits_its_data():
+    assert sum(f.stat().st_size for f in ENGLISH_MODEL.iterdir()) < 15e6
+    assert "CC BY 4.0" in (ENGLISH_MODEL / "README.md").read_text()
+
+
+def test_the_command_needs_no_model_and_prints_json_alone(scorer):
+    take, prompt = SAMPLE / "audio/001.opus", "“We saw 3 ships!”"
+    script = "from speechbrain_nocasa.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "score", take, prompt, "--json"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    result = json.loads(done.stdout)
+    assert result["scores"] == pytest.approx(
+        scorer.score(take, PROMPT).scores, abs=0.01
+    )
+    assert [word["verdict"] for word in result["words"]] == ["correct"] * 4
+
+
+def test_a_changed_sound_is_the_one_that_is_marked(scorer):
+    result = scorer.score((speech(), 16000), "We saw three lips")
+    wrong = [u for w in result.words for u in w.units if u.verdict != "correct"]
+    assert [(unit.unit, unit.heard) for unit in wrong] == [("L", "SH")]
+
+
+def test_another_sentence_silence_and_room_noise_get_no_score(scorer):
+    room = np.random.default_rng(0).normal(0, 0.003, 48000)
+    results = scorer.score_batch(
+        [(samples, 16000) for samples in (speech(), np.zeros(48000), room)],
+        ["Look at that big dog", PROMPT, PROMPT],
+    )
+    assert [r.status for r in results] == [
+        "off_prompt",
+        "no_speech",
+        "no_speech",
+    ]
+
+
+def test_the_microphone_hardly_matters(scorer):
+    takes = [
+        (speech(), 16000),
+        (speech() / 100, 16000),
+        (np.pad(speech(), (32000, 0)), 16000),
+        encode_audio(speech(), "ipod", "aac", 44100),
+    ]
+    first, *others = scorer.score_batch(takes, [PROMPT] * 4)
+    for other in others:
+        assert other.scores["total"] == pytest.approx(
+            first.scores["total"], abs=0.4
+        )
+
+
+def test_a_long_passage_is_scored_to_its_end(scorer):
+    clean = [i for i, row in enumerate(SAMPLE_ROWS) if row["score"] == "5"][:60]
+    samples = np.concatenate([np.pad(speech(i), (0, 3200)) for i in clean])
+    prompt = ". ".join(SAMPLE_ROWS[i]["text"] for i in clean)
+    assert len(samples) > 75 * 16000 and len(prompt) > 900
+    result = scorer.score((samples, 16000), prompt)
+    assert (
+        len(result.words) == len(prompt.split()) and result.completeness > 0.97
+    )
+    assert result.words[-1].end == pytest.approx(len(samples) / 16000, abs=0.5)
