@@ -12,8 +12,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
+import huggingface_hub.utils
 from safetensors import SafetensorError
 
 from .errors import InputError
@@ -35,6 +37,13 @@ _PURPOSES = {
 }
 
 
+class _LateBar(huggingface_hub.utils.tqdm):
+    """Shows a download's progress, but not a look into the cache."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"delay": 2})
+
+
 def find_folder(source: str | os.PathLike) -> Path:
     """Return a model folder, given its path or else its hub id."""
     folder = Path(source).expanduser()
@@ -43,7 +52,7 @@ def find_folder(source: str | os.PathLike) -> Path:
     try:
         return Path(
             huggingface_hub.snapshot_download(
-                str(source), allow_patterns=_FILES
+                str(source), allow_patterns=_FILES, tqdm_class=_LateBar
             )
         )
     except (OSError, ValueError) as error:

@@ -20,6 +20,8 @@ from .fields import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
 # The chance of a mistake that is marked, at strictness 0, 0.5 and 1. Finding
 # the most for the fewest false alarms (F1) takes well under a half.
 _THRESHOLDS = 0.9, 0.25, 0.05
+# Below this `Hearing.wrong`, nothing else could be named as heard.
+_CLEARLY_HEARD = -1.0
 # CTC marks a sound with a spike, so the sound lasts until the next one, or
 # before a pause about this many seconds.
 _LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
@@ -183,6 +185,9 @@ class Marker:
     ) -> UnitFeedback:
         unit = self.vocabulary.names[hearing.tokens[place]]
         is_wrong, confidence = self._decide(chance)
+        # A rater also doubts the sounds around a mistake.
+        if is_wrong and hearing.wrong[place] < _CLEARLY_HEARD:
+            is_wrong, confidence = False, _round(1 - chance)
         heard = self.vocabulary.names.get(hearing.heard[place])
         return UnitFeedback(
             unit,

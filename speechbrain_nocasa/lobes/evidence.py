@@ -52,7 +52,7 @@ def weigh_edits(
 ) -> Evidence:
     """Let the edits at and beside each token compete to explain the speech.
 
-    An added sound then does not make its neighbour look replaced. The first
+    A mistake then does not make its neighbour look replaced too. The first
     four arguments are those of `ctc_edit_scores`.
 
     Example
@@ -86,8 +86,9 @@ def weigh_edits(
     changed = others.logsumexp(2)
     inserted = (additions + prior).logsumexp(2)
     beside = F.pad(changed, (1, 1), value=-_BOUND)
-    # An addition excuses only a token that is itself heard.
-    excuse = F.softplus(inserted[:, :-1].logaddexp(inserted[:, 1:]))
+    # An edit next to a token excuses it only as far as it is itself heard.
+    rivals = inserted[:, :-1], inserted[:, 1:], beside[:, :-2], beside[:, 2:]
+    excuse = F.softplus(torch.stack(rivals).logsumexp(0))
     excuse = excuse.minimum(F.relu(-edits[..., blank]))
     return Evidence(
         prompt[:, 0, 0],

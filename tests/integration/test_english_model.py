@@ -12,7 +12,7 @@ from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.audio import encode_audio
 from speechbrain_nocasa.model_folder import ENGLISH_MODEL
 
-PROMPT = "We saw three ships"
+PROMPT = "Open the small box"
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def test_it_is_small_and_credits_its_data():
 
 
 def test_the_command_needs_no_model_and_prints_json_alone(scorer):
-    take, prompt = SAMPLE / "audio/001.opus", "“We saw 3 ships!”"
+    take, prompt = SAMPLE / "audio/016.opus", "“Open the small box!”"
     script = "from speechbrain_nocasa.cli import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", script, "score", take, prompt, "--json"],
@@ -47,16 +47,16 @@ def test_the_command_needs_no_model_and_prints_json_alone(scorer):
 
 
 def test_a_changed_sound_is_the_one_that_is_marked(scorer):
-    result = scorer.score((speech(), 16000), "We saw three lips")
+    result = scorer.score((speech(15), 16000), "Open the small fox")
     wrong = [u for w in result.words for u in w.units if u.verdict != "correct"]
-    assert [(unit.unit, unit.heard) for unit in wrong] == [("L", "SH")]
+    assert [(unit.unit, unit.heard) for unit in wrong] == [("F", "B")]
 
 
 def test_another_sentence_silence_and_room_noise_get_no_score(scorer):
     room = np.random.default_rng(0).normal(0, 0.003, 48000)
     results = scorer.score_batch(
-        [(samples, 16000) for samples in (speech(), np.zeros(48000), room)],
-        ["Look at that big dog", PROMPT, PROMPT],
+        [(samples, 16000) for samples in (speech(15), np.zeros(48000), room)],
+        ["Three fish are in my tea", PROMPT, PROMPT],
     )
     assert [r.status for r in results] == [
         "off_prompt",
@@ -67,10 +67,10 @@ def test_another_sentence_silence_and_room_noise_get_no_score(scorer):
 
 def test_the_microphone_hardly_matters(scorer):
     takes = [
-        (speech(), 16000),
-        (speech() / 100, 16000),
-        (np.pad(speech(), (32000, 0)), 16000),
-        encode_audio(speech(), "ipod", "aac", 44100),
+        (speech(15), 16000),
+        (speech(15) / 100, 16000),
+        (np.pad(speech(15), (32000, 0)), 16000),
+        encode_audio(speech(15), "ipod", "aac", 44100),
     ]
     first, *others = scorer.score_batch(takes, [PROMPT] * 4)
     for other in others:

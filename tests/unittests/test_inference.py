@@ -123,7 +123,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_hub_id_is_downloaded(folder, scorer, monkeypatch, tmp_path):
-    def download(name, allow_patterns):
+    def download(name, allow_patterns, tqdm_class):
         def unwanted(parent, names):
             paths = {n: Path(parent, n).relative_to(folder) for n in names}
             return [
