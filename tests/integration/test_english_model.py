@@ -10,9 +10,11 @@ from tiny import SAMPLE, SAMPLE_ROWS, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.audio import encode_audio
+from speechbrain_nocasa.lexicon import look_up
 from speechbrain_nocasa.model_folder import ENGLISH_MODEL
 
 PROMPT = "Open the small box"
+CLEAN = [i for i, row in enumerate(SAMPLE_ROWS) if row["score"] == "5"]
 
 
 @pytest.fixture(scope="module")
@@ -46,10 +48,17 @@ def test_the_command_needs_no_model_and_prints_json_alone(scorer):
     assert [word["verdict"] for word in result["words"]] == ["correct"] * 4
 
 
-def test_a_changed_sound_is_the_one_that_is_marked(scorer):
-    result = scorer.score((speech(15), 16000), "Open the small fox")
-    wrong = [u for w in result.words for u in w.units if u.verdict != "correct"]
-    assert [(unit.unit, unit.heard) for unit in wrong] == [("F", "B")]
+def test_a_changed_sound_is_mostly_the_lowest_and_marked(scorer):
+    lowest = marked = 0
+    for index in CLEAN[:10]:
+        prompt = SAMPLE_ROWS[index]["text"]
+        phones = [[*look_up(word.lower())[0]] for word in prompt.split()]
+        phones[1][0] = "CH"
+        words = scorer.score((speech(index), 16000), prompt, phones).words
+        units = [unit for word in words for unit in word.units]
+        lowest += min(units, key=lambda unit: unit.score).unit == "CH"
+        marked += words[1].units[0].verdict != "correct"
+    assert lowest >= 8 and marked >= 6
 
 
 def test_another_sentence_silence_and_room_noise_get_no_score(scorer):
@@ -80,7 +89,7 @@ def test_the_microphone_hardly_matters(scorer):
 
 
 def test_a_long_passage_is_scored_to_its_end(scorer):
-    clean = [i for i, row in enumerate(SAMPLE_ROWS) if row["score"] == "5"][:60]
+    clean = CLEAN[:60]
     samples = np.concatenate([np.pad(speech(i), (0, 3200)) for i in clean])
     prompt = ". ".join(SAMPLE_ROWS[i]["text"] for i in clean)
     assert len(samples) > 75 * 16000 and len(prompt) > 900

@@ -258,6 +258,7 @@ def test_tables_4_and_5_keep_tasks_and_conditions_apart(runs):
             rows = results["Raters"][f"test, {task}, {condition}"]
             assert [(name, row["clips"]) for name, row in rows.items()] == [
                 ("ordinal", 5),
+                ("voice", 5),
                 ("forest", 5),
                 ("xgboost", 5),
             ]

@@ -20,7 +20,7 @@ def load(folder, **options):
 
 def tune(whisper, clips, steps, lr, texts=TEXTS):
     tokens = [whisper.source.encode(text) for text in texts]
-    [parameters] = whisper.parts().values()
+    parameters = sum(whisper.parts().values(), [])
     optimizer = torch.optim.Adam(parameters, lr)
     for _ in range(steps):
         optimizer.zero_grad()
