@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -91,6 +92,7 @@ def encode_audio(
         )
         assert isinstance(stream, av.AudioStream)
         frame = _frame(samples, SAMPLE_RATE)
+        frame.pts, frame.time_base = 0, Fraction(1, SAMPLE_RATE)
         output.mux(stream.encode(frame) + stream.encode(None))
     return file.getvalue()
 

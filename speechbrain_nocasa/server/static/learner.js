@@ -30,6 +30,7 @@ async function score(recording) {
     URL.revokeObjectURL($("audio").src);
     $("audio").src = URL.createObjectURL(recording);
     $("#feedback").hidden = false;
+    $("#feedback").scrollIntoView({ behavior: "smooth", block: "nearest" });
     say("");
   } catch {
     say("The server did not answer. Try again.");
