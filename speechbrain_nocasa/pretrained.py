@@ -1,7 +1,8 @@
 """Loads and saves the parts of a Hugging Face model, with clear errors."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,17 @@ def load_pretrained(
     location = source
     if Path(source, "model.json").is_file():
         location = str(Path(source, "backbone").absolute())
+    load = partial(
+        auto_class.from_pretrained, location, trust_remote_code=False, **options
+    )
     try:
         with _quietly():
-            return auto_class.from_pretrained(
-                location, trust_remote_code=False, **options
-            )
+            # The cache first: with no network, the hub is tried for half a
+            # minute. A tokenizer would load from part of its files.
+            if "Tokenizer" not in auto_class.__name__:
+                with suppress(OSError):
+                    return load(local_files_only=True)
+            return load()
     # A missing vocabulary surfaces as a TypeError, and weights of the wrong
     # shape as a RuntimeError.
     except (

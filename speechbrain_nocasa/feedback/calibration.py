@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 # Of the recordings that do say their prompt, this share may be turned away.
 _TURNED_AWAY = 0.01
+# Other text matches less than this, nineteen times in twenty.
+_HIGHEST_THRESHOLD = 0.5
 # A head that has drifted from spelling matches its own prompts less than this.
 _TRUSTED_MATCH = 0.6
 
@@ -61,10 +63,10 @@ class Calibration:
         a model that cannot tell.
     """
 
-    unit: Logistic = Logistic(1.5, -3.0)
-    word: Logistic = Logistic(1.5, -3.0)
+    unit: Logistic = Logistic(1.5, -4.5)
+    word: Logistic = Logistic(1.5, -4.5)
     rating: Logistic | None = None
-    least_match: float = 0.5
+    least_match: float = 0.45
 
     @classmethod
     def from_dict(cls, fields: dict) -> Self:
@@ -89,4 +91,4 @@ def least_match(matches: Sequence[float]) -> float:
     if np.quantile(matches, 0.75) < _TRUSTED_MATCH:
         return 0.0
     lowest = np.quantile(matches, _TURNED_AWAY)
-    return float(min(lowest, Calibration.least_match))
+    return float(min(lowest, _HIGHEST_THRESHOLD))
