@@ -10,7 +10,6 @@ import argparse
 import multiprocessing
 import resource
 import time
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -25,16 +24,16 @@ def measure(run: Path, model: str | None, seconds: int) -> None:
     sentences = read_manifest(run / "save", False, Sentence)["test"]
     takes: list[np.ndarray] = []
     words, times_read = [], []
-    for number, sentence in enumerate(cycle(sentences)):
+    for number, sentence in enumerate(sentences):
         count = {4: 0, 9: 2}.get(number % 10, 1)
-        more = [load_audio(sentence.audio)] * count
-        if sum(map(len, takes + more)) > seconds * SAMPLE_RATE:
-            break
-        takes += more
+        take = load_audio(sentence.audio)
+        length = len(take) * max(count, 1)
+        if sum(map(len, takes)) + length > seconds * SAMPLE_RATE:
+            continue
+        takes += [take] * count
         words += sentence.text.split()
         times_read += [count] * len(sentence.text.split())
     samples = np.concatenate(takes)
-    samples = np.pad(samples, (0, seconds * SAMPLE_RATE - len(samples)))
 
     scorer = PronunciationScorer.from_pretrained(model)
     scorer.score(sentences[0].audio, sentences[0].text)
@@ -42,7 +41,8 @@ def measure(run: Path, model: str | None, seconds: int) -> None:
     result = scorer.score((samples, SAMPLE_RATE), " ".join(words))
     took = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # On Linux.
-    print(f"{seconds} s, {len(words)} words: {took:.1f} s, {peak:.2f} GB")
+    size = f"{len(samples) / SAMPLE_RATE:.1f} s, {len(words)} words"
+    print(f"{size}: {took:.1f} s, {peak:.2f} GB")
     found = np.array(
         [
             0 if w.verdict == "skipped" else 1 + w.repeats

@@ -1,6 +1,6 @@
 """A recording as a network hears it, and its sentence-sized segments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -41,6 +41,24 @@ class Frames:
     log_probs: Tensor
     states: Tensor
     times: np.ndarray
+
+    @classmethod
+    def joined(
+        cls, pieces: Iterable[tuple[Tensor, Tensor]], times: np.ndarray
+    ) -> Self:
+        """Join pieces' emissions and states as they come, to save memory."""
+        filled = 0
+        for piece in pieces:
+            if not filled:
+                log_probs, states = (
+                    part.new_empty(len(times) - 1, part.shape[1])
+                    for part in piece
+                )
+            rows = slice(filled, filled + len(piece[0]))
+            log_probs[rows], states[rows] = piece
+            filled = rows.stop
+        assert filled == len(log_probs)
+        return cls(log_probs, states, times)
 
     def __len__(self) -> int:
         return len(self.log_probs)

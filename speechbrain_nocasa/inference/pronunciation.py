@@ -1,7 +1,7 @@
 """Scores the pronunciation of recordings."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple, Self
@@ -206,35 +206,26 @@ class PronunciationScorer:
             else [clip.samples]
             for clip in clips
         ]
-        every = [piece for own in pieces for piece in own]
-        encoded = iter(self._encode(every))
-        heard = []
+        encoded = self._encode([piece for own in pieces for piece in own])
+        count_frames, heard = self._model.intake.backbone.frames, []
         for clip, own in zip(clips, pieces, strict=True):
-            log_probs, states = zip(*islice(encoded, len(own)), strict=True)
             samples = clip.first_sample + np.cumsum([0, *map(len, own)])
-            frames = np.cumsum([0, *map(len, states)])
+            frames = np.cumsum([0, *(count_frames(len(p)) for p in own)])
             times = np.interp(np.arange(frames[-1] + 1), frames, samples)
-            times = times.clip(0, clip.length)
-            heard.append(
-                Frames(
-                    torch.cat(log_probs), torch.cat(states), times / SAMPLE_RATE
-                )
-            )
+            seconds = times.clip(0, clip.length) / SAMPLE_RATE
+            heard.append(Frames.joined(islice(encoded, len(own)), seconds))
         return heard
 
     def _encode(
         self, pieces: Sequence[np.ndarray]
-    ) -> list[tuple[Tensor, Tensor]]:
-        encoded, network = [], self._network
-        step = max(2 * _BATCH_SAMPLES // max(map(len, pieces)), 1)
+    ) -> Iterator[tuple[Tensor, Tensor]]:
+        network = self._network
+        step = max(_BATCH_SAMPLES // max(map(len, pieces)), 1)
         for first in range(0, len(pieces), step):
             group = [*map(torch.from_numpy, pieces[first : first + step])]
             batch = network.encode(network.encoder.frozen_part(group))
-            encoded += [
-                (_finite(log_probs[:length]), states[:length])
-                for log_probs, states, length in zip(*batch, strict=True)
-            ]
-        return encoded
+            for log_probs, states, length in zip(*batch, strict=True):
+                yield _finite(log_probs[:length]), states[:length]
 
 
 def _finite(outputs: Tensor) -> Tensor:
