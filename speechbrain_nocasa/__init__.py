@@ -1,5 +1,6 @@
 """Scores learners' speech with SpeechBrain."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
@@ -7,6 +8,11 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .inference.fluency import FluencyScorer
     from .inference.pronunciation import PronunciationScorer
+
+# PyTorch's CPU convolutions keep a plan for each length of clip, and as lengths
+# seldom recur, that only fills 2 GB.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
 __all__ = ["FluencyScorer", "InputError", "PronunciationScorer"]
 
