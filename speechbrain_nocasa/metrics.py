@@ -66,11 +66,9 @@ def level_metrics(confusion: np.ndarray) -> dict[str, np.ndarray]:
     0.5
     """
     levels = np.arange(confusion.shape[-1], dtype=float)
-    pairs = [[moments([x], [y]) for y in levels] for x in levels]
-    sums = np.tensordot(confusion, pairs, 2)
     ratings = rating_metrics(confusion, levels.tolist())
     return {
-        "Pearson": correlation_metrics(sums)["Pearson"],
+        "Pearson": confusion_pearson(confusion, levels.tolist()),
         "balanced_accuracy": ratings["UAR"],
         "weighted_F1": ratings["weighted_F1"],
     }
@@ -95,6 +93,14 @@ def correlation_metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
     x, y, xx, yy, xy = np.moveaxis(means, -1, 0)
     spread = np.maximum((xx - x**2) * (yy - y**2), 1e-12)
     return {"Pearson": (xy - x * y) / np.sqrt(spread), "MSE": xx - 2 * xy + yy}
+
+
+def confusion_pearson(
+    confusion: np.ndarray, values: Sequence[float]
+) -> np.ndarray:
+    """Return Pearson from counts [..., true, predicted] and classes' values."""
+    pairs = [[moments([x], [y]) for y in values] for x in values]
+    return correlation_metrics(np.tensordot(confusion, pairs, 2))["Pearson"]
 
 
 def metrics_with_intervals(

@@ -68,10 +68,7 @@ def _fluency_cells(result: dict) -> dict[str, Any]:
     measures = result.get("measures", {})
     return {
         "level": result.get("level"),
-        **{
-            name: round(measures[name], 3) if name in measures else None
-            for name in _MEASURES.split()
-        },
+        **{name: measures.get(name) for name in _MEASURES.split()},
         "transcript": result.get("transcript"),
         "reasons": " ".join(result.get("reasons", [])),
     }

@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..fluency.utterances import LEVELS, rating_level
 from ..metrics import (
     confusion_matrices,
+    confusion_pearson,
     correlation_metrics,
     describe_metrics,
     moments,
@@ -75,17 +76,12 @@ class Ratings:
         rated, given, speakers = zip(*rows, strict=True)
         if scale := self.scale:
             values = scale.values
-            sums = np.array(
-                [[moments([x], [y]) for y in values] for x in values]
-            )
             counts = confusion_matrices(
                 rated, given, len(scale), range(len(rows))
             )
 
             def measure(total: np.ndarray) -> dict:
-                pearson = correlation_metrics(np.tensordot(total, sums, 2))[
-                    "Pearson"
-                ]
+                pearson = confusion_pearson(total, values)
                 found = rating_metrics(total, values)
                 return {"Pearson": pearson} | {
                     n: found[n] for n in ("UAR", "accuracy", "MAE")
