@@ -22,6 +22,8 @@ Recording = str | os.PathLike | bytes | tuple[Any, int]
 _UNKNOWN_WAV_SIZE = 0x7F000000
 # Some writers count the header wrongly.
 _WAV_HEADER_SLACK = 64
+# Samples at a time. A codec's own frames are so short that Python would show.
+_BLOCK = 2**15
 _TOO_LONG = "it is longer than the limit of {} s"
 
 
@@ -118,7 +120,7 @@ def _frame(samples: np.ndarray, rate: int) -> av.AudioFrame:
 def _to_float(rate: int | None = None) -> av.AudioResampler:
     # A resampler's thread pool outlives it until garbage is collected, and
     # hangs a forked data loader that collects it.
-    return av.AudioResampler("flt", rate=rate, threads=1)
+    return av.AudioResampler("flt", rate=rate, frame_size=_BLOCK, threads=1)
 
 
 def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
@@ -151,9 +153,8 @@ def _decode(file: BinaryIO, longest: float) -> np.ndarray:
         # FFmpeg's own downmix has a gain of 1.41, so keep the channels apart.
         to_float = _to_float()
         pieces, seconds, rate = [], 0.0, SAMPLE_RATE
-        for frame in chain.from_iterable(
-            map(to_float.resample, container.decode(audio=0))
-        ):
+        decoded = chain(container.decode(audio=0), [None])
+        for frame in chain.from_iterable(map(to_float.resample, decoded)):
             rate = frame.sample_rate
             seconds += frame.samples / rate
             if round(seconds, 3) > longest:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from .audio import SAMPLE_RATE
 from .errors import InputError
@@ -34,7 +33,7 @@ class Backbone:
     @cached_property
     def config(self) -> Any:
         """The model's `transformers` configuration."""
-        config = self._load(transformers.AutoConfig)
+        config = self._load("AutoConfig")
         if not hasattr(config, "conv_stride"):
             raise InputError(
                 f"{self.source} is a {config.model_type} model: the backbone "
@@ -88,7 +87,7 @@ class Backbone:
     def load_model(self) -> Any:
         """Return the `*ForCTC` model in float32, with every weight in place."""
         model, report = self._load(
-            transformers.AutoModelForCTC,
+            "AutoModelForCTC",
             dtype=torch.float32,
             output_loading_info=True,
             # Named, because a config can name a kernel to fetch and run.
@@ -116,11 +115,11 @@ class Backbone:
     @cached_property
     def _tokenizer(self) -> Any:
         # Not AutoProcessor, which would load a language model too.
-        return self._load(transformers.AutoTokenizer, do_phonemize=False)
+        return self._load("AutoTokenizer", do_phonemize=False)
 
     @cached_property
     def _feature_extractor(self) -> Any:
-        extractor = self._load(transformers.AutoFeatureExtractor)
+        extractor = self._load("AutoFeatureExtractor")
         if extractor.sampling_rate != SAMPLE_RATE:
             raise InputError(f"{self.source} is not a 16 kHz model")
         return extractor
@@ -131,8 +130,10 @@ class Backbone:
         return list(zip(config.conv_kernel, config.conv_stride, strict=True))
 
     def _attention(self) -> str:
-        model_class = transformers.MODEL_FOR_CTC_MAPPING[type(self.config)]
+        from transformers import MODEL_FOR_CTC_MAPPING
+
+        model_class = MODEL_FOR_CTC_MAPPING[type(self.config)]
         return "sdpa" if model_class._supports_sdpa else "eager"
 
-    def _load(self, auto_class: Any, **options: Any) -> Any:
-        return load_pretrained(auto_class, self.source, "backbone", **options)
+    def _load(self, class_name: str, **options: Any) -> Any:
+        return load_pretrained(class_name, self.source, "backbone", **options)

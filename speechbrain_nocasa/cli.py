@@ -1,9 +1,11 @@
 """The `nocasa` command. It imports what is slow only once that is needed."""
 
 import argparse
+import gc
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,18 @@ def _add_score(commands: Any) -> None:
     parser.set_defaults(run=_score)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Spare a short command the searches for garbage among its imports."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_without_collecting()
 def _score(args: argparse.Namespace) -> None:
     recording = _decode(args.audio)
     from . import PronunciationScorer
@@ -81,6 +95,7 @@ def _add_fluency(commands: Any) -> None:
     parser.set_defaults(run=_fluency)
 
 
+@_without_collecting()
 def _fluency(args: argparse.Namespace) -> None:
     recording = _decode(args.audio)
     from .terminal import print_fluency

@@ -32,6 +32,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def cache_folder() -> Path:
+    """Return where this user's caches go. It is safe to delete."""
+    root = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(root, "speechbrain-nocasa")
+
+
 def find_file(path: Path) -> str:
     """Return a file's absolute path, in the case and Unicode form that it has.
 

@@ -1,12 +1,7 @@
 """Languages, as Whisper and the IPA converters name them."""
 
 from dataclasses import dataclass
-from typing import Self
-
-from transformers.models.whisper.tokenization_whisper import (
-    LANGUAGES,
-    TO_LANGUAGE_CODE,
-)
+from typing import Any, Self
 
 from .errors import InputError
 
@@ -23,7 +18,7 @@ def language_key(name: str) -> str:
     ('ms', 'ms', 'iban')
     """
     name = name.strip().lower()
-    return TO_LANGUAGE_CODE.get(name, name)
+    return _whisper().TO_LANGUAGE_CODE.get(name, name)
 
 
 @dataclass(frozen=True)
@@ -59,11 +54,17 @@ class Language:
         Language(name='Tamil', whisper_code='ta', ipa_code='tam-Taml')
         """
         key, code = language_key(name), language_key(whisper_language or name)
-        if code not in LANGUAGES:
+        if code not in _whisper().LANGUAGES:
             raise InputError(
                 f"Whisper does not know the language {code!r}. Give a name "
                 "or code like Malay or ta; a recipe can also borrow a related "
                 "one as whisper_language."
             )
-        title = LANGUAGES.get(key, key).title()
+        title = _whisper().LANGUAGES.get(key, key).title()
         return cls(title, code, ipa_code or _IPA_CODES.get(key))
+
+
+def _whisper() -> Any:
+    from transformers.models.whisper import tokenization_whisper  # Slow.
+
+    return tokenization_whisper

@@ -7,8 +7,9 @@ backbone. A backbone that only adapters have changed may be named, not copied.
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -16,26 +17,26 @@ from torch import Tensor
 from .backbone import Backbone
 from .errors import InputError
 from .feedback.calibration import Calibration
-from .fingerprints import weights_fingerprint
+from .fingerprints import file_fingerprint, weights_fingerprint
 from .intake import Intake
+from .lobes.compiled.encoder import CompiledEncoder
 from .lobes.encoder import CTCEncoder
 from .lobes.lora import merge_lora
 from .lobes.network import CTCNetwork
-from .lobes.recognizer import Recognizer
-from .lobes.scorers import (
-    GOPScorer,
-    MultiLevelScorer,
-    PrefixScorer,
-    SiameseScorer,
-)
+from .lobes.scorers.gop import GOPScorer
+from .lobes.scorers.multilevel import MultiLevelScorer
 from .lobes.tapped import TappedEncoder
 from .model_card import recognizer_card, scorer_card
 from .model_format import find_folder, reading, writing
 from .scale import Scale
 
+if TYPE_CHECKING:
+    from .lobes.recognizer import Recognizer
+
 ENGLISH_MODEL = Path(__file__).parent / "english"
 
-_SCORERS = {c.kind: c for c in (GOPScorer, PrefixScorer, SiameseScorer)}
+_RECOGNIZER = "recognizer"
+_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level", _RECOGNIZER
 
 
 class Model(NamedTuple):
@@ -68,16 +69,22 @@ def save_model(model: Model, folder: Path, metrics: Mapping[str, dict]) -> None:
 
 
 def save_multilevel(
-    model: Model, folder: Path, card: str, copy_backbone: bool
+    model: Model,
+    folder: Path,
+    card: str,
+    copy_backbone: bool,
+    compile_backbone: bool = False,
 ) -> None:
     """Replace `folder` with a `MultiLevelScorer`'s model.
 
-    A backbone that came from a folder is always copied in.
+    A backbone that came from a folder is always copied in. With
+    `compile_backbone`, one with no adapters scores as a `CompiledEncoder`.
     """
     encoder = model.scorer.encoder
     assert isinstance(encoder, TappedEncoder)
     backbone, facts = encoder.backbone, _facts(model)
     facts |= {"encoder": encoder.options, "fingerprint": _fingerprint(encoder)}
+    facts["compiled"] = compile_backbone and not encoder.options["lora_layers"]
     if not copy_backbone and not Path(backbone.source).exists():
         facts["backbone"] = backbone.source
     with writing(folder, model.scorer.kind, facts, card) as draft:
@@ -87,14 +94,14 @@ def save_multilevel(
 
 
 def save_recognizer(
-    recognizer: Recognizer, folder: Path, metrics: Mapping[str, dict]
+    recognizer: "Recognizer", folder: Path, metrics: Mapping[str, dict]
 ) -> None:
     """Replace `folder` with the recogniser, with `metrics` on its card."""
     card = recognizer_card(recognizer, metrics)
     _save(recognizer, folder, {"recognizer": recognizer.options}, card)
 
 
-def open_model(source: str | os.PathLike | None) -> Model:
+def open_model(source: str | os.PathLike | None, exact: bool = True) -> Model:
     """Load a scorer or a plain CTC model by path or hub id; None is English."""
     folder = ENGLISH_MODEL if source is None else find_folder(source)
     if (folder / "config.json").is_file() and not (
@@ -104,21 +111,23 @@ def open_model(source: str | os.PathLike | None) -> Model:
         return _plain_model(
             CTCEncoder(Backbone(folder if is_local else str(source)))
         )
-    return load_model(folder)
+    return load_model(folder, exact)
 
 
-def load_model(folder: Path) -> Model:
-    """Read a scorer's or recogniser's folder, or say what is wrong with it."""
-    kinds = *_SCORERS, MultiLevelScorer.kind, Recognizer.kind
-    with reading(folder, *kinds) as config:
-        if config["kind"] == Recognizer.kind:
+def load_model(folder: Path, exact: bool = True) -> Model:
+    """Read a scorer's or recogniser's folder, or say what is wrong with it.
+
+    Unless `exact`, a folder that allows it has its backbone compiled.
+    """
+    with reading(folder, *_KINDS) as config:
+        if config["kind"] == _RECOGNIZER:
             return _plain_model(_encoder(folder, config))
         scorer: CTCNetwork
         if config["kind"] == MultiLevelScorer.kind:
-            scale, scorer = None, _multilevel(folder, config)
+            scale, scorer = None, _multilevel(folder, config, exact)
         else:
             scale, encoder = Scale(config["scale"]), _encoder(folder, config)
-            scorer = _SCORERS[config["kind"]](
+            scorer = _scorer_class(config["kind"])(
                 encoder, len(scale), **config["scorer"]
             )
         _load_head(scorer, folder)
@@ -139,8 +148,10 @@ def load_calibration(folder: Path) -> Calibration:
         return Calibration.from_dict(config["calibration"])
 
 
-def load_recognizer(folder: Path) -> Recognizer:
+def load_recognizer(folder: Path) -> "Recognizer":
     """Read a recogniser's folder, or say what is wrong with it."""
+    from .lobes.recognizer import Recognizer
+
     try:
         with reading(folder, Recognizer.kind) as config:
             encoder = _encoder(folder, config)
@@ -182,14 +193,32 @@ def _encoder(folder: Path, config: dict) -> CTCEncoder:
     return CTCEncoder(backbone)
 
 
-def _multilevel(folder: Path, config: dict) -> MultiLevelScorer:
-    backbone = Backbone(config.get("backbone", folder / "backbone"))
-    encoder = TappedEncoder(backbone, **config["encoder"])
-    if _fingerprint(encoder) != config["fingerprint"]:
-        raise InputError(
-            f"{backbone.source} is not what {folder} was trained on"
-        )
+def _scorer_class(kind: str) -> Any:
+    if kind == GOPScorer.kind:
+        return GOPScorer
+    # These import SpeechBrain, which would slow the start of the others.
+    from .lobes.scorers.prefix import PrefixScorer
+    from .lobes.scorers.siamese import SiameseScorer
+
+    return {c.kind: c for c in (PrefixScorer, SiameseScorer)}[kind]
+
+
+def _multilevel(folder: Path, config: dict, exact: bool) -> MultiLevelScorer:
+    source = str(config.get("backbone", folder / "backbone"))
+    load = partial(_tapped, source, folder, config)
+    if exact or not config["compiled"]:
+        return MultiLevelScorer(load(), **config["scorer"])
+    copied = map(file_fingerprint, sorted(folder.glob("backbone/*.*")))
+    identity = [config[key] for key in ("fingerprint", "encoder")], [*copied]
+    encoder: Any = CompiledEncoder(source, load, identity)
     return MultiLevelScorer(encoder, **config["scorer"])
+
+
+def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
+    encoder = TappedEncoder(Backbone(source), **config["encoder"])
+    if _fingerprint(encoder) != config["fingerprint"]:
+        raise InputError(f"{source} is not what {folder} was trained on")
+    return encoder
 
 
 def _fingerprint(encoder: TappedEncoder) -> str:

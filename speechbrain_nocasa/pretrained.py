@@ -1,4 +1,7 @@
-"""Loads and saves the parts of a Hugging Face model, with clear errors."""
+"""Loads and saves the parts of a Hugging Face model, with clear errors.
+
+transformers takes seconds to import, so that waits until it is needed.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -6,32 +9,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import transformers
 from safetensors import SafetensorError
 
 from .errors import InputError
 
 
 def load_pretrained(
-    auto_class: Any, source: str, what: str, **options: Any
+    class_name: str, source: str, what: str, **options: Any
 ) -> Any:
     """Call `from_pretrained` on a hub name, a folder, or a model folder.
 
     `what` names the model in errors. No code of the source's is run.
     """
+    import transformers
+
     if source.startswith(("/", ".")) and not Path(source).is_dir():
         raise InputError(f"the {what} folder {source} does not exist")
     location = source
     if Path(source, "model.json").is_file():
         location = str(Path(source, "backbone").absolute())
-    load = partial(
-        auto_class.from_pretrained, location, trust_remote_code=False, **options
-    )
+    method = getattr(transformers, class_name).from_pretrained
+    load = partial(method, location, trust_remote_code=False, **options)
     try:
         with _quietly():
             # The cache first: with no network, the hub is tried for half a
             # minute. A tokenizer would load from part of its files.
-            if "Tokenizer" not in auto_class.__name__:
+            if "Tokenizer" not in class_name:
                 with suppress(OSError):
                     return load(local_files_only=True)
             return load()
@@ -65,7 +68,8 @@ def public_name(source: str) -> str:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hide the loading report, which callers check for themselves."""
-    logging = transformers.logging
+    from transformers import logging
+
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()

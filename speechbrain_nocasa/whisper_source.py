@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from .errors import InputError
 from .languages import Language
@@ -34,7 +33,7 @@ class WhisperSource:
     @cached_property
     def config(self) -> Any:
         """The model's `transformers` configuration."""
-        config = self._load(transformers.AutoConfig)
+        config = self._load("AutoConfig")
         if config.model_type != "whisper":
             raise InputError(
                 f"{self.source} is a {config.model_type} model, not Whisper"
@@ -44,7 +43,7 @@ class WhisperSource:
     @cached_property
     def extractor(self) -> Any:
         """Makes log-mel spectrograms."""
-        return self._load(transformers.WhisperFeatureExtractor)
+        return self._load("WhisperFeatureExtractor")
 
     @cached_property
     def start(self) -> list[int]:
@@ -92,7 +91,7 @@ class WhisperSource:
     def load_model(self) -> Any:
         """Return the model in float32, with every weight in place."""
         model, report = self._load(
-            transformers.WhisperForConditionalGeneration,
+            "WhisperForConditionalGeneration",
             config=self.config,
             dtype=torch.float32,
             output_loading_info=True,
@@ -111,7 +110,7 @@ class WhisperSource:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        return self._load(transformers.AutoTokenizer)
+        return self._load("AutoTokenizer")
 
     def _special(self, name: str) -> int:
         token = self._tokenizer.get_added_vocab().get(f"<|{name}|>")
@@ -119,7 +118,7 @@ class WhisperSource:
             raise InputError(f"{self.source} has no token <|{name}|>")
         return token
 
-    def _load(self, auto_class: Any, **options: Any) -> Any:
+    def _load(self, class_name: str, **options: Any) -> Any:
         return load_pretrained(
-            auto_class, self.source, "Whisper model", **options
+            class_name, self.source, "Whisper model", **options
         )

@@ -14,7 +14,7 @@ from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lobes.encoder import CTCEncoder
 from speechbrain_nocasa.lobes.recognizer import Recognizer
-from speechbrain_nocasa.lobes.scorers import GOPScorer
+from speechbrain_nocasa.lobes.scorers.gop import GOPScorer
 from speechbrain_nocasa.model_folder import Model, save_recognizer
 from speechbrain_nocasa.scale import Scale
 

@@ -1,6 +1,5 @@
 """Scores every row of a table, in order, reusing what an earlier run left."""
 
-import hashlib
 import os
 import sys
 from collections import Counter
@@ -11,7 +10,7 @@ from tqdm import tqdm
 
 from ..corpus import speaker_key
 from ..errors import InputError
-from ..fingerprints import file_fingerprint
+from ..fingerprints import file_fingerprint, fingerprint
 from ..inference.fluency import FluencyScorer
 from ..inference.loading import AnyScorer, ModelChoice
 from ..inference.ratings import Ratings
@@ -167,7 +166,7 @@ def _key(entry: Entry, settings: str) -> str:
     except OSError:
         sound = entry.path  # Scoring will name the cause.
     facts = settings, sound, entry.cells["audio"], entry.prompt, entry.fault
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+    return fingerprint(facts)
 
 
 def _summary(

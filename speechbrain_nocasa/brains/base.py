@@ -1,6 +1,5 @@
 """What every Brain here does: schedules, exact resuming, the best epoch."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Mapping, Sized
 from pathlib import Path
@@ -15,6 +14,7 @@ from speechbrain.utils.train_logger import FileTrainLogger
 
 from ..errors import InputError
 from ..files import read_json, write_json
+from ..fingerprints import fingerprint
 from ..runs.plots import plot_learning_curves
 from .checkpoints import Checkpointer
 from .data import collate
@@ -165,9 +165,7 @@ class TrainingBrain(sb.Brain):
     def on_fit_batch_start(self, batch: dict, should_step: bool) -> None:
         """Set this step's seed and learning rates."""
         where = self.seed, self.epochs.current, self.step, get_rank() or 0
-        torch.manual_seed(
-            int.from_bytes(hashlib.sha256(repr(where).encode()).digest()[:4])
-        )
+        torch.manual_seed(int(fingerprint(*where)[:8], 16))
         for name, optimizer in self.optimizers_dict.items():
             optimizer.param_groups[0]["lr"] = self.schedules[name].rate(
                 self.optimizer_step + 1, self.updates

@@ -1,6 +1,5 @@
 """A disk cache of what an encoder's frozen layers give."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from safetensors.torch import load, save_file
 from torch import Tensor
 
 from ..files import replacing
-from ..fingerprints import weights_fingerprint
+from ..fingerprints import fingerprint, weights_fingerprint
 from ..lobes.encoder import CTCEncoder
 
 # Left out of the hash, so that a fine-tuned backbone shares its source's cache.
@@ -63,7 +62,7 @@ class FrozenCache:
             inspect.getsource(type(encoder)),
             transformers.__version__,
         ]
-        self._salt = hashlib.sha256(repr(depends_on).encode()).digest()
+        self._salt = fingerprint(depends_on)
 
     def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return `encoder.frozen_part(clips)`."""
@@ -82,5 +81,5 @@ class FrozenCache:
         return [found[path].to(self.encoder.model.device) for path in paths]
 
     def _path(self, clip: Tensor) -> Path:
-        name = hashlib.sha256(self._salt + clip.numpy().tobytes()).hexdigest()
-        return self.folder / f"{name[:32]}.safetensors"
+        name = self._salt + weights_fingerprint([clip])
+        return self.folder / f"{name}.safetensors"

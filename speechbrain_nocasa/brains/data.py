@@ -10,7 +10,7 @@ from speechbrain.dataio.dataset import DynamicItemDataset
 from ..corpus import Clip
 from ..errors import InputError
 from ..intake import Intake
-from ..lobes.scorers import Scorer
+from ..lobes.scorers.base import Scorer
 
 logger = logging.getLogger(__name__)
 

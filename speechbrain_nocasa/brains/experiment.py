@@ -1,7 +1,6 @@
 """The start of a run: its settings, and whether its folder is its own."""
 
 import dataclasses
-import hashlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ from speechbrain.utils.run_opts import RunOptions
 from ..corpus import Clip
 from ..errors import InputError, exit_on_input_error
 from ..files import read_json, write_json
+from ..fingerprints import fingerprint
 
 # Keys that may change between a run and its resumption. Paths are among them,
 # since what they point to is compared by content.
@@ -31,6 +31,7 @@ _FREE_TO_CHANGE = {
     "backbone",
     "cache_folder",
     "calibration_from",
+    "compile_backbone",
     "copy_backbone",
     "ckpt_interval_minutes",
     "data_folder",
@@ -166,7 +167,7 @@ def data_fingerprint(clips: Sequence[Clip]) -> str:
     """Hash the sound and the labels of clips, wherever their files are."""
     names = dict.fromkeys(["place", "id", "audio"])
     seen = [vars(clip) | names for clip in clips if clip.status == "ok"]
-    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
+    return fingerprint(seen)
 
 
 def _is_plain(value: Any) -> bool:

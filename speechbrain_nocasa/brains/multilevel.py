@@ -14,8 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..feedback.calibration import Calibration, Logistic, shortfall
 from ..lobes.encoder import Encoded
-from ..lobes.scorers import MultiLevelScorer
-from ..lobes.scorers.multilevel import Rated, average
+from ..lobes.scorers.multilevel import MultiLevelScorer, Rated, average
 from ..losses import ctc_with_wildcards
 from ..metrics import correlation_metrics, moments
 from ..model_folder import Model

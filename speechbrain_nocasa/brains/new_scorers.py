@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..lobes.encoder import CTCEncoder
-from ..lobes.scorers import GOPScorer, PrefixScorer, SiameseScorer
+from ..lobes.scorers.gop import GOPScorer
+from ..lobes.scorers.prefix import PrefixScorer
+from ..lobes.scorers.siamese import SiameseScorer
 from ..model_folder import load_recognizer
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from ..corpus import Clip
 from ..feedback.calibration import Calibration, Logistic, shortfall
 from ..lobes.augment import mismatch_prompts
-from ..lobes.scorers import Scored
+from ..lobes.scorers.base import Scored
 from ..losses import ScoringLoss
 from ..metrics import confusion_matrices, rating_metrics
 from ..model_folder import Model

@@ -1,6 +1,5 @@
 """The Brain that tunes Whisper to children's speech."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,14 +11,16 @@ from speechbrain.utils.distributed import run_on_main
 from torch import Tensor
 from tqdm import tqdm
 
+from .. import activity
 from ..activity import trim_silence
 from ..audio import SAMPLE_RATE, load_audio
 from ..errors import InputError
 from ..files import read_json, write_json
-from ..fingerprints import weights_fingerprint
+from ..fingerprints import code_fingerprint, fingerprint, weights_fingerprint
 from ..fluency import transcription
 from ..fluency.tuning import Example
 from ..fluency.utterances import PICTURE, READING, TASKS, Utterance
+from ..lobes import whisper as whisper_lobe
 from ..lobes.whisper import WINDOW_SECONDS, Whisper, window_for
 from ..metrics import error_rate
 from ..text import split_letters
@@ -77,7 +78,7 @@ class WhisperBrain(TrainingBrain):
     ) -> Mapping[str, str | None]:
         """Return each usable utterance's text, by id; None if Whisper failed.
 
-        Texts are kept in the save folder, by a hash of weights and samples.
+        Texts are kept in the save folder, by a hash of all that made them.
         """
         self.network.eval()
         made_by = [
@@ -85,9 +86,9 @@ class WhisperBrain(TrainingBrain):
             self.network.source.start,
             self.network.short_windows_up_to,
             self.network.source.source,
+            code_fingerprint(activity, transcription, whisper_lobe),
         ]
-        name = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
-        path = self.save_folder / f"transcripts-{name}.json"
+        path = self.save_folder / f"transcripts-{fingerprint(*made_by)}.json"
         texts = read_json(path) if path.exists() else {}
         usable = [u for u in utterances if u.status == "ok"]
         new = [Example(u) for u in usable if u.digest not in texts]

@@ -13,7 +13,8 @@ from ..feedback.frames import Frames, Segment
 from ..feedback.reading import Reading, follow
 from ..feedback.verdicts import Hearing, Marker, Marks
 from ..intake import LONGEST_CLIP, REASONS, Status
-from ..lobes.scorers import GOPScorer, MultiLevelScorer
+from ..lobes.scorers.gop import GOPScorer
+from ..lobes.scorers.multilevel import MultiLevelScorer
 from ..model_folder import Model
 from ..prompts import Word, join_words
 from ..quality import Quality

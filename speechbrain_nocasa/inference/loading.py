@@ -1,11 +1,10 @@
 """Opens whichever kind of scorer a command was given."""
 
-import hashlib
+import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..errors import InputError
-from ..fingerprints import file_fingerprint
+from ..fingerprints import code_fingerprint, fingerprint
 from ..languages import language_key
 from ..model_folder import ENGLISH_MODEL
 from ..model_format import find_folder, kind_of
@@ -80,7 +79,7 @@ class ModelChoice:
             for path in sorted(place.glob(pattern))
             if (stat := path.stat())
         ]
-        sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-        code = [*map(file_fingerprint, sources)]
-        facts = files, code, self.language, self.rater, self.llm_model
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        code = code_fingerprint(sys.modules["speechbrain_nocasa"])
+        return fingerprint(
+            files, code, self.language, self.rater, self.llm_model
+        )

@@ -18,7 +18,7 @@ from ..feedback.frames import Frames
 from ..feedback.verdicts import Marker
 from ..intake import LONGEST_CLIP
 from ..lobes.network import CTCNetwork
-from ..lobes.scorers import Scorer
+from ..lobes.scorers.base import Scorer
 from ..model_folder import Model, open_model
 from ..prompts import Pronunciations, Word
 from ..quality import Quality, judge_quality
@@ -68,13 +68,17 @@ class PronunciationScorer:
 
     @classmethod
     def from_pretrained(
-        cls, source: str | os.PathLike | None = None, device: str = "cpu"
+        cls,
+        source: str | os.PathLike | None = None,
+        device: str = "cpu",
+        exact: bool = False,
     ) -> Self:
         """Load a model folder or a plain CTC model, by path or else by hub id.
 
-        With no source, load the English model.
+        With no source, load the English model. On a CPU its backbone is
+        approximated, for twice the speed, unless you ask for the `exact` one.
         """
-        return cls(open_model(source), device)
+        return cls(open_model(source, exact or device != "cpu"), device)
 
     def score(
         self,

@@ -13,7 +13,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers.masking_utils import create_bidirectional_mask
 
 from ..backbone import Backbone
 from ..errors import InputError
@@ -141,6 +140,13 @@ class CTCEncoder(nn.Module):
             module.eval()
         return self
 
+    def scaled(self, clip: Tensor) -> Tensor:
+        """Return a waveform with the mean and variance that the model wants."""
+        if not self.backbone.normalizes:
+            return clip
+        centred = clip - clip.mean()
+        return centred * (centred.square().mean() + 1e-7).rsqrt()
+
     @torch.no_grad()
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Run waveforms through all that is not trained, always in float32."""
@@ -204,8 +210,7 @@ class CTCEncoder(nn.Module):
         return type(self._base.encoder).__name__.endswith("StableLayerNorm")
 
     def _prepare(self, clip: Tensor) -> Tensor:
-        if self.backbone.normalizes:
-            clip = F.layer_norm(clip, clip.shape, eps=1e-7)
+        clip = self.scaled(clip)
         # Speeding up can take a clip below what the convolutions accept.
         return F.pad(clip, (0, max(0, self.backbone.min_samples - len(clip))))
 
@@ -255,6 +260,8 @@ class CTCEncoder(nn.Module):
         valid: Tensor,
         *prefixes: Tensor,
     ) -> Tensor:
+        from transformers.masking_utils import create_bidirectional_mask
+
         encoder, config = self._base.encoder, self.model.config
         if start and start == self.frozen_layers and self.masking:
             states = self.masking(states)

@@ -1,6 +1,5 @@
 """Pseudo-speakers: clusters of recordings that sound like one voice."""
 
-import hashlib
 import inspect
 import logging
 from collections.abc import Callable, Sequence
@@ -16,7 +15,7 @@ from .. import activity
 from ..audio import SAMPLE_RATE, load_audio
 from ..errors import InputError
 from ..files import replacing
-from ..fingerprints import file_fingerprint
+from ..fingerprints import file_fingerprint, fingerprint
 from .clustering import cluster_speakers
 from .embedding import Embedder
 
@@ -87,7 +86,7 @@ class PseudoSpeakers:
             inspect.getsource(_embed),
             inspect.getsource(type(embedder)),
         ]
-        name = hashlib.sha256(repr(depends_on).encode()).hexdigest()[:32]
+        name = fingerprint(depends_on)
         path = Path(self.cache_folder, f"speakers-{name}.safetensors")
         with suppress(FileNotFoundError, SafetensorError):
             return load_file(path)["embeddings"]

@@ -13,7 +13,7 @@ from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.brains.targets import make_target, plant_mistake
 from speechbrain_nocasa.lexicon import ARPABET
 from speechbrain_nocasa.lobes.augment import BlockMasking
-from speechbrain_nocasa.lobes.scorers import MultiLevelScorer
+from speechbrain_nocasa.lobes.scorers.multilevel import MultiLevelScorer
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
 from speechbrain_nocasa.losses import ctc_with_wildcards
 from speechbrain_nocasa.metrics import correlation_metrics, moments

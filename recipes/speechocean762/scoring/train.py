@@ -65,6 +65,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
             output_folder / "model",
             card,
             hparams["copy_backbone"],
+            hparams["compile_backbone"],
         )
 
 

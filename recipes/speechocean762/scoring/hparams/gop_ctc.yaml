@@ -21,6 +21,7 @@ speech_threshold: 0.5
 # ################################### Model ##################################
 backbone: facebook/wav2vec2-base-960h
 copy_backbone: True  # False only names it, for a folder of a few MB
+compile_backbone: False  # True scores twice as fast on a CPU, approximately
 taps: [4, 6, 8, 10]
 lora_layers: 0
 lora_rank: 16
@@ -73,7 +74,7 @@ encoder: !name:speechbrain_nocasa.lobes.tapped.TappedEncoder
         feature_start_prob: 0
         feature_width: 1
 
-scorer: !name:speechbrain_nocasa.lobes.scorers.MultiLevelScorer
+scorer: !name:speechbrain_nocasa.lobes.scorers.multilevel.MultiLevelScorer
     head_dim: !ref <head_dim>
     rater_dim: !ref <rater_dim>
     raters: !ref <raters>

@@ -1,0 +1,1 @@
+"""A frozen backbone in ONNX Runtime, derived from its PyTorch definition."""
