@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -9,6 +10,9 @@ from tiny import SHAPES, random_model, write_backbone
 from tiny_whisper import write_whisper
 
 from speechbrain_nocasa.model_folder import save_model
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 # Hypothesis looks into every module, which would make SpeechBrain's redirects
 # from old names import packages that are not installed.

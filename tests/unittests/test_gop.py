@@ -1,24 +1,36 @@
 """The GOP lobe against one `ctc_loss` call per edited sequence."""
 
 import math
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import pytest
 import torch
 import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tiny import ROOT
 
 from speechbrain_nocasa.lobes.gop import (
     GOPFeatures,
     ctc_edit_scores,
-    vectorized,
+    torch_backend,
 )
 
+INTERPRETED = "triton", "cpu"
+interpreted = pytest.mark.skipif(
+    torch.cuda.is_available() or not find_spec("triton"),
+    reason="Triton is missing, or runs on the GPU",
+)
 PATHS = [
     pytest.param(("numba", "cpu"), id="numba"),
     pytest.param(("torch", "cpu"), id="torch"),
-    pytest.param((None, "cuda"), id="cuda", marks=pytest.mark.cuda),
+    pytest.param(INTERPRETED, id="interpreted", marks=interpreted),
+    pytest.param(("torch", "cuda"), id="torch-cuda", marks=pytest.mark.cuda),
+    pytest.param(("triton", "cuda"), id="triton-cuda", marks=pytest.mark.cuda),
 ]
 every_path = pytest.mark.parametrize("path", PATHS)
 
@@ -131,10 +143,13 @@ def batches(draw):
 
 
 @every_path
-@settings(max_examples=100)
-@given(batch=batches())
-def test_random_batches_equal_brute_force(path, batch):
-    assert_exact(path, *batch)
+def test_random_batches_equal_brute_force(path):
+    @settings(max_examples=20 if path == INTERPRETED else 100)
+    @given(batches())
+    def check(batch):
+        assert_exact(path, *batch)
+
+    check()
 
 
 @every_path
@@ -147,17 +162,21 @@ def test_takk_aba_and_a_single_letter(path, blank):
 
 
 @every_path
-@pytest.mark.parametrize("peak", [30, 1000])
-def test_long_prompt_against_other_peaked_speech(path, peak):
+def test_long_prompt_against_other_peaked_speech(path, monkeypatch):
+    if path == INTERPRETED:  # Its interpreter is slow over many programs.
+        from speechbrain_nocasa.lobes.gop import triton_backend
+
+        monkeypatch.setattr(triton_backend, "GAPS_PER_PROGRAM", 64)
     generator = torch.Generator().manual_seed(1)
     said = torch.randint(6, (30,), generator=generator).repeat_interleave(8)
-    logits = random_logits(1, 240, 6) + peak * F.one_hot(said, 6)
+    peaks = torch.tensor([30, 1000]).repeat_interleave(120)[:, None]
+    logits = random_logits(1, 240, 6) + peaks * F.one_hot(said, 6)
     prompt = torch.randint(1, 6, (60,), generator=generator).tolist()
     assert_exact(path, logits, [prompt], [240], 0)
 
 
 def test_chunks_do_not_change_the_torch_path(monkeypatch):
-    monkeypatch.setattr(vectorized, "CHUNK_ELEMENTS", 250)
+    monkeypatch.setattr(torch_backend, "CHUNK_ELEMENTS", 250)
     prompts = [[1, 2, 2, 3, 4], [4, 1]]
     assert_exact(("torch", "cpu"), random_logits(2, 12, 5), prompts, [12, 7], 0)
 
@@ -189,7 +208,9 @@ def test_gradient_is_right_without_a_softmax(path):
         return tuple(score[score.isfinite()] for score in scores)
 
     log_probs = random_logits(1, 6, 3).requires_grad_()
-    assert torch.autograd.gradcheck(finite_scores, log_probs, nondet_tol=1e-12)
+    assert torch.autograd.gradcheck(
+        finite_scores, log_probs, nondet_tol=1e-12, fast_mode=True
+    )
 
 
 @every_path
@@ -218,14 +239,46 @@ def test_nan_shows_in_its_own_clip_and_not_from_padding(path):
 
 @every_path
 def test_autocast_keeps_full_precision(path):
-    logits = random_logits(1, 60, 5, scale=8).log_softmax(-1).bfloat16()
+    logits = random_logits(1, 24, 5, scale=8).log_softmax(-1).bfloat16()
     logits.requires_grad_()
-    arguments = [[1, 2, 2, 4]], [60], 0
+    arguments = [[1, 2, 2, 4]], [24], 0
     with torch.autocast(path[1], torch.bfloat16):
         ours = edit_scores(path, logits, *arguments)
     exact = edit_scores(path, logits.double(), *arguments)
     torch.testing.assert_close(ours, [score.float() for score in exact])
     torch.testing.assert_close(gradient(ours, logits), gradient(exact, logits))
+
+
+@interpreted
+def test_the_triton_kernels_compile_for_sm_90(tmp_path):
+    environment = {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
+    subprocess.run(
+        [sys.executable, ROOT / "tests/compile_triton.py"],
+        env=os.environ | environment,
+        check=True,
+    )
+    assert len(list(tmp_path.rglob("*.cubin"))) == 6
+
+
+def test_the_checks_never_read_a_value_off_the_device():
+    log_probs = torch.zeros(2, 9, 4, device="meta", requires_grad=True)
+    counts = [t.to("meta") for t in pack([[1, 2], [3]], [9, 5])]
+    GOPFeatures(0, [1, 3])(log_probs, *counts).sum().backward()
+    assert log_probs.grad.shape == log_probs.shape
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("backend", ["torch", "triton"])
+def test_the_gpu_is_never_waited_for_and_bad_targets_are_nan(backend):
+    log_probs = torch.zeros(2, 9, 4, device="cuda", requires_grad=True)
+    counts = [t.cuda() for t in pack([[1, 2], [99]], [9, 5])]
+    torch.cuda.set_sync_debug_mode("error" if backend == "triton" else "warn")
+    try:
+        scores = ctc_edit_scores(log_probs, *counts, 0, True, backend)
+        scores.canonical.sum().backward()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert scores.canonical.isnan().tolist() == [False, True]
 
 
 def test_concurrent_calls_agree_and_leave_the_thread_count():

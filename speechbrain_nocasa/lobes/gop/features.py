@@ -25,7 +25,7 @@ class GOPFeatures(nn.Module):
         The largest magnitude of a feature. Impossible edits get it.
     squash : bool
         Whether to apply asinh, which tames the growth with prompt length.
-    backend : "numba", "torch" or None
+    backend : str or None
         As for `ctc_edit_scores`.
 
     Example
@@ -37,6 +37,8 @@ class GOPFeatures(nn.Module):
     torch.Size([1, 3, 6])
     """
 
+    alternatives: Tensor | None
+
     def __init__(
         self,
         blank: int,
@@ -47,7 +49,9 @@ class GOPFeatures(nn.Module):
     ) -> None:
         super().__init__()
         self.blank = blank
-        self.alternatives = None if alternatives is None else list(alternatives)
+        # A buffer, as indexing by a list would wait for the GPU.
+        listed = None if alternatives is None else torch.tensor(alternatives)
+        self.register_buffer("alternatives", listed, persistent=False)
         self.bound = bound
         self.squash = squash
         self.backend = backend
@@ -68,18 +72,11 @@ class GOPFeatures(nn.Module):
             self.blank,
             backend=self.backend,
         )
-        alternatives = self.alternatives
-        if alternatives is None:
-            alternatives = [
-                v for v in range(log_probs.shape[2]) if v != self.blank
-            ]
-        edited = torch.cat(
-            [
-                scores.substitution[..., alternatives],
-                scores.deletion[..., None],
-            ],
-            2,
-        )
+        replaced, blank = scores.substitution, self.blank
+        columns = [replaced[..., :blank], replaced[..., blank + 1 :]]
+        if self.alternatives is not None:
+            columns = [replaced[..., self.alternatives.to(replaced.device)]]
+        edited = torch.cat([*columns, scores.deletion[..., None]], 2)
         # A finite LPP keeps -inf minus -inf from making a NaN.
         lowest = torch.finfo(edited.dtype).min
         lpp = scores.canonical.clamp(min=lowest)[:, None, None]

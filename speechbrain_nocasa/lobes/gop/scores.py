@@ -1,17 +1,19 @@
 """Exact CTC likelihoods of every single edit of a prompt."""
 
 import math
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...errors import import_extra
 from ..padding import valid_mask
-from . import fused, vectorized
+from . import numba_backend, torch_backend
 from .limits import LOG_ZERO
 
-Backend = Literal["numba", "torch"]
+Backend = Literal["numba", "torch", "triton"]
 
 
 class EditScores(NamedTuple):
@@ -60,13 +62,15 @@ def ctc_edit_scores(
         Index of the CTC blank.
     insertions : bool
         Whether to score insertions too.
-    backend : "numba", "torch" or None
+    backend : "numba", "torch", "triton" or None
         By default numba on CPU and MPS (which has no float64), else torch.
 
     Returns
     -------
     EditScores
         Computed in float64. Returned as float32 unless the input is float64.
+        Targets or lengths out of range raise a `ValueError`. On a GPU, which
+        that would have to wait for, they make their clip's scores NaN.
 
     Example
     -------
@@ -79,15 +83,22 @@ def ctc_edit_scores(
     tensor([[0.1700, 0.1700]])
     """
     device = log_probs.device
+    counts = [*map(torch.as_tensor, (targets, input_lengths, target_lengths))]
+    _check_shapes(log_probs, counts, blank)
     targets, input_lengths, target_lengths = (
-        torch.as_tensor(values, device=device)
-        for values in (targets, input_lengths, target_lengths)
+        values.to(device, torch.long, non_blocking=log_probs.is_cuda)
+        for values in counts
     )
-    _check(log_probs, targets, input_lengths, target_lengths, blank)
-    if backend is None:
-        backend = "numba" if device.type in ("cpu", "mps") else "torch"
-    if backend not in ("numba", "torch"):
-        raise ValueError(f"backend is 'numba' or 'torch', not {backend!r}")
+    bad_lengths, bad_targets = _faults(
+        log_probs, targets, input_lengths, target_lengths, blank
+    )
+    if log_probs.is_cpu and bad_lengths.any():
+        raise ValueError("lengths must be from 0 to the padded size")
+    if log_probs.is_cpu and bad_targets.any():
+        raise ValueError("targets must be in [0, V) and not blank")
+    unusable = bad_lengths | bad_targets
+    input_lengths = input_lengths.masked_fill(unusable, 0)
+    target_lengths = target_lengths.masked_fill(unusable, 0)
 
     is_token = valid_mask(target_lengths, targets.shape[1])
     log_probs = log_probs.to(torch.promote_types(log_probs.dtype, torch.float))
@@ -95,11 +106,11 @@ def ctc_edit_scores(
         log_probs = F.pad(log_probs, (0, 0, 0, 1))
     # A gap of width 1 replaces a token, and one of width 0 lies between two.
     # Its blank column is the gap left empty.
-    canonical, *gaps = (fused if backend == "numba" else vectorized).recurrence(
+    canonical, *gaps = _recurrence(backend, device)(
         log_probs,
-        targets.long().masked_fill(~is_token, blank),
-        input_lengths.long(),
-        target_lengths.long(),
+        targets.masked_fill(~is_token, blank),
+        input_lengths,
+        target_lengths,
         blank,
         (1, 0) if insertions else (1,),
     )
@@ -107,6 +118,7 @@ def ctc_edit_scores(
     # The recurrences read NaN as log 0, which would hide a diverged model.
     is_frame = valid_mask(input_lengths, log_probs.shape[1])
     diverged = (~(log_probs.detach().amax(2) < math.inf) & is_frame).any(1)
+    diverged |= unusable
     is_letter = torch.arange(log_probs.shape[2], device=device) != blank
 
     def finish(scores: Tensor, wanted: Tensor | bool) -> Tensor:
@@ -123,19 +135,26 @@ def ctc_edit_scores(
     )
 
 
-def _check(
-    log_probs: Tensor,
-    targets: Tensor,
-    input_lengths: Tensor,
-    target_lengths: Tensor,
-    blank: int,
-) -> None:
-    """Refuse what would make the compiled kernel read out of bounds."""
+def _recurrence(backend: Backend | None, device: torch.device) -> Callable:
+    if backend is None:
+        backend = "numba" if device.type in ("cpu", "mps") else "torch"
+    if backend == "triton":
+        import_extra("triton", "triton")
+        from . import triton_backend
+
+        return triton_backend.recurrence
+    if backend not in ("numba", "torch"):
+        raise ValueError(f"backend is numba, torch or triton, not {backend!r}")
+    return (numba_backend if backend == "numba" else torch_backend).recurrence
+
+
+def _check_shapes(log_probs: Tensor, counts: list[Tensor], blank: int) -> None:
+    targets, input_lengths, target_lengths = counts
     if log_probs.ndim != 3 or targets.ndim != 2 or len(log_probs) == 0:
         raise ValueError(
             "log_probs must be [B, T, V] and targets [B, S], B > 0"
         )
-    size, frames, vocabulary = log_probs.shape
+    size, _, vocabulary = log_probs.shape
     if (
         not input_lengths.shape
         == target_lengths.shape
@@ -143,20 +162,27 @@ def _check(
         == (size,)
     ):
         raise ValueError("every argument must have one entry per utterance")
-    if any(
-        t.is_floating_point() for t in (targets, input_lengths, target_lengths)
-    ):
+    if any(values.is_floating_point() for values in counts):
         raise ValueError("targets and lengths must be integers, not relative")
     if not 0 <= blank < vocabulary:
         raise ValueError(f"blank must be in [0, {vocabulary}), not {blank}")
-    for lengths, limit in (
-        (input_lengths, frames),
-        (target_lengths, targets.shape[1]),
-    ):
-        if ((lengths < 0) | (lengths > limit)).any():
-            raise ValueError(
-                f"lengths {lengths.tolist()} are not in [0, {limit}]"
-            )
-    unusable = (targets < 0) | (targets >= vocabulary) | (targets == blank)
-    if (unusable & valid_mask(target_lengths, targets.shape[1])).any():
-        raise ValueError(f"targets must be in [0, {vocabulary}) and not blank")
+
+
+def _faults(
+    log_probs: Tensor,
+    targets: Tensor,
+    input_lengths: Tensor,
+    target_lengths: Tensor,
+    blank: int,
+) -> tuple[Tensor, Tensor]:
+    """Mark the lengths, and the targets, that a kernel would read past."""
+    _, frames, vocabulary = log_probs.shape
+    tokens = targets.shape[1]
+    unusable = (targets.clamp(0, vocabulary - 1) != targets) | (
+        targets == blank
+    )
+    return (
+        (input_lengths.clamp(0, frames) != input_lengths)
+        | (target_lengths.clamp(0, tokens) != target_lengths),
+        (unusable & valid_mask(target_lengths, tokens)).any(1),
+    )

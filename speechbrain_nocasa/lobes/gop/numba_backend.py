@@ -15,7 +15,8 @@ from numpy import ndarray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from . import kernels, limits, wide
+from . import limits, wide
+from . import numba_kernels as kernels
 
 _SOURCES = "".join(map(inspect.getsource, (kernels, limits, wide)))
 # One of numba's threading layers aborts the process on concurrent calls.
