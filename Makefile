@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint cuda
 
 install: .venv/installed
 
@@ -23,6 +23,11 @@ score = cd recipes/Custom/scoring && "$(BIN)/nocasa" score \
 
 test: install
 	"$(BIN)/python" -m pytest
+
+# It downloads nothing, so it takes the Python that you have activated.
+cuda:
+	$(PYTHON) -m pytest -m cuda
+	PYTHONPATH="$(CURDIR)" $(PYTHON) benchmarks/cuda.py
 
 # Recipes are checked one by one, since each has a module named train.
 lint: install

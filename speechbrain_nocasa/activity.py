@@ -19,6 +19,7 @@ _SPEECH_RANGE_DB = 30
 _SHORTEST_SPAN_HOPS = 5
 _QUIET_SPAN = SAMPLE_RATE // 4
 _VAD_FRAME = 512
+_OPENING = 32 * _VAD_FRAME
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
 
@@ -73,15 +74,19 @@ def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
     return [*pieces, samples]
 
 
-def speech_probability(samples: np.ndarray) -> float:
-    """Return Silero VAD's highest probability of speech, at any loudness.
+def has_speech(samples: np.ndarray, threshold: float = 0.5) -> bool:
+    """Whether Silero VAD's probability reaches `threshold`, at any loudness.
 
     Example
     -------
-    >>> speech_probability(np.zeros(16000, np.float32))
-    0.0
+    >>> has_speech(np.zeros(16000, np.float32))
+    False
     """
-    return float(_frame_probabilities(samples).max())
+    # It never looks ahead, and most recordings are settled by their opening.
+    return any(
+        _frame_probabilities(samples, up_to).max() >= threshold
+        for up_to in (_OPENING, None)
+    )
 
 
 def trim_to_speech(samples: np.ndarray) -> np.ndarray:
@@ -123,7 +128,9 @@ def window_power(samples: np.ndarray) -> np.ndarray:
     return windows.var(1, dtype=np.float64)
 
 
-def _frame_probabilities(samples: np.ndarray) -> np.ndarray:
+def _frame_probabilities(
+    samples: np.ndarray, up_to: int | None = None
+) -> np.ndarray:
     if not len(samples) or not np.ptp(samples):
         return np.zeros(1)
     centred = samples - samples.mean()
@@ -131,7 +138,7 @@ def _frame_probabilities(samples: np.ndarray) -> np.ndarray:
     level = np.percentile(np.abs(centred[centred != 0]), 99)
     levelled = np.clip(centred * (0.3 / level), -1, 1)
     padded = np.pad(levelled, (0, _VAD_DELAY)).astype(np.float32)
-    return _detector().audio_forward(padded)
+    return _detector().audio_forward(padded[:up_to])
 
 
 @cache

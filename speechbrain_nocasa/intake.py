@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from .activity import sounding_part, speech_probability
+from .activity import has_speech, sounding_part
 from .audio import Recording, load_audio
 from .backbone import Backbone
 from .lexicon import ARPABET
@@ -105,9 +105,8 @@ class Intake:
             self.tokens(words)
         ):
             return "too_short"
-        if (
-            self.speech_threshold
-            and speech_probability(samples) < self.speech_threshold
+        if self.speech_threshold and not has_speech(
+            samples, self.speech_threshold
         ):
             return "no_speech"
         return "ok"

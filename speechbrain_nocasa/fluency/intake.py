@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..activity import speech_probability
+from ..activity import has_speech
 from ..audio import Recording, load_audio
 from ..intake import Status
 from ..text import spoken_words
@@ -33,5 +33,5 @@ class FluencyIntake:
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be measured."""
-        heard = speech_probability(samples) >= self.speech_threshold
+        heard = has_speech(samples, self.speech_threshold)
         return "ok" if heard else "no_speech"

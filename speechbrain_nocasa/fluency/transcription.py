@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..activity import speech_probability, split_at_pauses, trim_silence
+from ..activity import has_speech, split_at_pauses, trim_silence
 from ..audio import SAMPLE_RATE
 from ..lobes.whisper import WINDOW_SECONDS, Whisper
 from ..text import split_letters
@@ -45,7 +45,7 @@ def _spoken_pieces(samples: np.ndarray, longest: int) -> list[np.ndarray]:
     if len(pieces) == 1:
         return pieces
     # Whisper writes words on silence.
-    return [trim_silence(p) for p in pieces if speech_probability(p) >= 0.5]
+    return [trim_silence(p) for p in pieces if has_speech(p)]
 
 
 def _decode(whisper: Whisper, pieces: list[np.ndarray]) -> list[str | None]:

@@ -1,4 +1,4 @@
-"""Whisper, on windows no longer than a clip needs once it is tuned for that."""
+"""Whisper, at a cost that follows the length of the clip."""
 
 import math
 from collections import deque
@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..whisper_source import WhisperSource
 from .augment import BlockMasking
 from .lora import add_lora, merge_lora
+from .thin_padding import accept_frame_weights, thin_padding
 
 WINDOW_SECONDS = 30
 # Short windows come in few sizes, so that clips can share a batch unmasked.
@@ -27,6 +28,8 @@ _TOKENS_PER_SECOND = 50
 _IGNORED = -100
 _POOLED_LAYERS = 4
 _SAMPLES_PER_STATE = 320
+# What thinned padding is copied from must lie clear of the clip.
+_CLEARANCE = SAMPLE_RATE // 4
 
 
 class Whisper(nn.Module):
@@ -63,6 +66,7 @@ class Whisper(nn.Module):
         self.masking = masking or nn.Identity()
         base = self.model.model
         base.encoder.embed_positions.requires_grad_(False)
+        accept_frame_weights(base.decoder)
         if lora_rank:
             self.model.requires_grad_(False)
             for half in base.encoder, base.decoder:
@@ -75,7 +79,8 @@ class Whisper(nn.Module):
     def short_windows_up_to(self) -> int | None:
         """The longest short window that it was tuned on, in seconds.
 
-        With None, every clip is padded to 30 s, as stock Whisper needs.
+        With None, every clip is padded to 30 s, as stock Whisper needs. Outside
+        training that padding is thinned.
         """
         return getattr(self.model.config, "short_windows_up_to", None)
 
@@ -96,7 +101,7 @@ class Whisper(nn.Module):
         """Return the mean loss per token of the clips' transcripts."""
         start, end = self.source.start, self.source.end
         outputs, targets = [], []
-        for group, states in self._encode(clips):
+        for group, states, _ in self._encode(clips, may_thin=False):
             texts = [transcripts[index] for index in group]
             inputs = self._pad([start + tokens for tokens in texts], end)
             labels = self._pad([[*tokens, end] for tokens in texts], _IGNORED)
@@ -111,9 +116,9 @@ class Whisper(nn.Module):
     def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:
         """Decode greedily. A clip that reaches the token cap gives None."""
         texts: list[str | None] = [None] * len(clips)
-        for group, states in self._encode(clips):
+        for group, states, weights in self._encode(clips):
             caps = [self._token_cap(clips[index]) for index in group]
-            for row, tokens in self._search(states, caps):
+            for row, tokens in self._search(states, weights, caps):
                 texts[group[row]] = self.source.decode(tokens)
         return texts
 
@@ -125,8 +130,8 @@ class Whisper(nn.Module):
         step = math.ceil(depth / _POOLED_LAYERS)
         moments = [
             torch.std_mean(states[0, :frames], 0, correction=0)
-            for number, states in enumerate(
-                self._layers([clip], self._window(clip)), 1
+            for number, (states, _) in enumerate(
+                self._layers([clip], self._window(clip, may_thin=True)), 1
             )
             if (depth - number) % step == 0
         ]
@@ -138,34 +143,41 @@ class Whisper(nn.Module):
         self.source.save(self.model, folder)
 
     def _encode(
-        self, clips: Sequence[np.ndarray]
-    ) -> Iterator[tuple[list[int], Tensor]]:
-        """Give the indices, and the states, of the clips of each window."""
+        self, clips: Sequence[np.ndarray], may_thin: bool = True
+    ) -> Iterator[tuple[list[int], Tensor, Tensor | None]]:
+        """Give each window's clips: their indices, states and frame weights."""
         groups: dict[int, list[int]] = {}
         for index, clip in enumerate(clips):
-            groups.setdefault(self._window(clip), []).append(index)
+            groups.setdefault(self._window(clip, may_thin), []).append(index)
         for seconds, group in groups.items():
             layers = self._layers([clips[index] for index in group], seconds)
-            [states] = deque(layers, maxlen=1)
-            yield group, self.model.model.encoder.layer_norm(states)
+            [(states, weights)] = deque(layers, maxlen=1)
+            yield group, self.model.model.encoder.layer_norm(states), weights
 
-    def _window(self, clip: np.ndarray) -> int:
-        is_short = self.short_windows_up_to is not None
-        return window_for(len(clip)) if is_short else WINDOW_SECONDS
+    def _window(self, clip: np.ndarray, may_thin: bool) -> int:
+        if self.short_windows_up_to is not None:
+            return window_for(len(clip))
+        return (
+            window_for(len(clip) + _CLEARANCE) if may_thin else WINDOW_SECONDS
+        )
 
     def _layers(
         self, clips: Sequence[np.ndarray], seconds: int
-    ) -> Iterator[Tensor]:
-        """Give each encoder layer's output."""
+    ) -> Iterator[tuple[Tensor, Tensor | None]]:
+        """Give each encoder layer's output, and the weights of its frames."""
         # The encoder's own forward refuses anything but 30 s.
         encoder = self.model.model.encoder
         mels = torch.cat([self._mels(clip, seconds) for clip in clips])
         masked = self.masking(mels.to(self.model.device).mT).mT
         states = F.gelu(encoder.conv2(F.gelu(encoder.conv1(masked)))).mT
-        states = states + encoder.embed_positions.weight[: states.shape[1]]
+        places, weights = encoder.embed_positions.weight, None
+        if self.short_windows_up_to is None and seconds < WINDOW_SECONDS:
+            states, kept, weights = thin_padding(states, len(places))
+            places = places[kept]
+        states = states + places[: states.shape[1]]
         for layer in encoder.layers:
-            states = layer(states, None)
-            yield states
+            states = layer(states, weights)
+            yield states, weights
 
     def _mels(self, clip: np.ndarray, seconds: int) -> Tensor:
         if len(clip) > seconds * SAMPLE_RATE:
@@ -179,14 +191,20 @@ class Whisper(nn.Module):
             ).input_features
 
     def _search(
-        self, states: Tensor, caps: list[int]
+        self, states: Tensor, weights: Tensor | None, caps: list[int]
     ) -> Iterator[tuple[int, list[int]]]:
         """Give the row and the tokens of each transcript that ends in time."""
         end, unspoken = self.source.end, self.source.unspoken.to(states.device)
         texts: dict[int, list[int]] = {row: [] for row in range(len(states))}
         inputs, cache = self._pad([self.source.start] * len(texts), end), None
         while texts:
-            decoded = self._decode(inputs, states, cache=cache, use_cache=True)
+            decoded = self._decode(
+                inputs,
+                states,
+                cache=cache,
+                use_cache=True,
+                frame_weights=weights,
+            )
             logits = self.model.proj_out(decoded.last_hidden_state[:, -1])
             best = (
                 logits[:, : end + 1].masked_fill(unspoken, -torch.inf).argmax(1)

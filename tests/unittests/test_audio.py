@@ -11,7 +11,7 @@ import soundfile
 from tiny import speech
 
 from speechbrain_nocasa import InputError
-from speechbrain_nocasa.activity import speech_probability, trim_silence
+from speechbrain_nocasa.activity import has_speech, trim_silence
 from speechbrain_nocasa.audio import load_audio
 
 
@@ -147,15 +147,16 @@ def test_trimming_leaves_a_clip_with_no_silence_to_cut(samples):
 def test_silence_and_noise_are_not_speech_but_a_quiet_voice_is():
     hum = room(3) + 0.1 * np.sin(np.arange(48000) * np.pi / 160)
     for samples in np.zeros(48000), np.ones(48000), room(3), room(3, 0.3), hum:
-        assert speech_probability(samples) < 0.5
+        assert not has_speech(samples)
     quiet_then_click = np.append(speech() * 1e-3, 1.0)
-    assert speech_probability(quiet_then_click) > 0.5
+    assert has_speech(quiet_then_click)
+    assert has_speech(np.pad(speech(), (48000, 0)))
 
 
 def test_the_detector_leaves_the_thread_count():
     script = (
         "import numpy, torch; torch.set_num_threads(2);"
-        "from speechbrain_nocasa.activity import speech_probability as p;"
+        "from speechbrain_nocasa.activity import has_speech as p;"
         "p(numpy.arange(999.0)); print(torch.get_num_threads())"
     )
     assert (

@@ -54,6 +54,20 @@ def test_full_windows_give_the_loss_and_the_text_of_transformers(
     assert whisper.transcribe([clip]) == ["பால்"]
 
 
+def test_thinned_padding_weighs_as_much_as_all_of_it(whisper_folder):
+    whisper, clip = load(whisper_folder).eval(), speech()
+    # Padding then differs in nothing, and only its count can matter.
+    whisper.model.model.encoder.embed_positions.weight.zero_()
+    source, heard = whisper.source, []
+    whisper.model.proj_out.register_forward_hook(
+        lambda _, __, logits: heard.append(logits)
+    )
+    mels = source.extractor(clip, sampling_rate=16000, return_tensors="pt")
+    whisper.model(**mels, decoder_input_ids=torch.tensor([source.start]))
+    whisper.transcribe([clip])
+    torch.testing.assert_close(heard[1], heard[0][:, -1], atol=0.01, rtol=0)
+
+
 @pytest.mark.parametrize(
     "device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 )

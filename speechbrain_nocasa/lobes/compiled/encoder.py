@@ -91,6 +91,9 @@ def _open(graph: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 4
+    onnxruntime.set_default_logger_severity(3)
+    options.enable_mem_pattern = False  # It keeps a plan for each length.
+    options.add_session_config_entry("session.dynamic_block_base", "4")
     # Idle threads that spin would take the cores from PyTorch.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(

@@ -11,7 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from ..tapped import TappedEncoder
-from .layers import Int8Linear, coloured_noises, narrowed
+from .layers import (
+    Int8Convolution,
+    Int8Linear,
+    coloured_noises,
+    input_covariances,
+    narrowed,
+)
 
 
 class _Taps(nn.Module):
@@ -51,10 +57,14 @@ def export_graph(encoder: TappedEncoder) -> bytes:
 def _cheapen(base: Any) -> None:
     # The second convolution does half the work of all seven, on channels that
     # are functions of ten samples. Integers would blur its quiet channels.
-    first, second, *_ = base.feature_extractor.conv_layers
-    inputs = (first(noise[None, None])[0] for noise in coloured_noises())
-    second.conv = narrowed(second.conv, inputs)
+    convolutions = base.feature_extractor.conv_layers
+    covariances = input_covariances(convolutions)
+    convolutions[1].conv = narrowed(convolutions[1].conv, covariances[0])
+    for layer, covariance in zip(
+        convolutions[2:], covariances[1:], strict=True
+    ):
+        layer.conv = Int8Convolution(layer.conv, covariance)
     layers = base.encoder.layers
     for name, module in list(layers.named_modules()):
         if isinstance(module, nn.Linear):
-            layers.set_submodule(name, Int8Linear(module))
+            layers.set_submodule(name, Int8Linear(module.weight, module.bias))

@@ -15,7 +15,7 @@ scale: [1, 2, 3, 4, 5]
 restore_letters: True  # oe, ae and aa become the Norwegian letters
 dev_share: 0.2  # of the training speakers
 train_on_all: False  # the paper's final run: dev is trained on too
-trim_silence: False
+trim_silence: True  # the paper keeps whole clips, which are mostly silence
 speech_threshold: 0.5
 
 # Pseudo-speakers, if there is no speakers.csv. The paper's model is the file

@@ -1,32 +1,25 @@
-"""Measure the speed and memory of `nocasa batch` and `nocasa serve`.
+"""Measure the memory of `nocasa batch` and `nocasa serve` under load.
 
-python benchmarks/shells.py batch TABLE [--model M] [--sizes 100 10000]
-python benchmarks/shells.py serve TABLE [--model M] [--sizes 500]
+python benchmarks/load.py batch TABLE [--model M] [--sizes 100 10000]
+python benchmarks/load.py serve TABLE [--model M] [--sizes 500]
 
 TABLE's rows, with the columns audio and text, are used over and over.
 """
 
 import argparse
-import re
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
-import httpx2
 import psutil
+from timing import NOCASA, serving
 
 from speechbrain_nocasa.corpus import Clip, read_clips
 from speechbrain_nocasa.tables import write_table
 
-NOCASA = [
-    sys.executable,
-    "-c",
-    "from speechbrain_nocasa.cli import main; main()",
-]
 CLIENTS = 8
 
 
@@ -51,13 +44,7 @@ def batch(clips: list[Clip], flags: list[str]) -> None:
 
 def serve(clips: list[Clip], flags: list[str]) -> None:
     """Post the clips from several clients, and ask for health meanwhile."""
-    command = [*NOCASA, "serve", "--port=0", *flags]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stderr is not None
-        [url] = re.findall(r"http://\S+", process.stderr.readline())
-        client = httpx2.Client(base_url=url, timeout=300, trust_env=False)
+    with serving(*flags) as (client, server):
 
         def is_answered(clip: Clip) -> bool:
             audio = {"audio": Path(clip.audio).read_bytes()}
@@ -67,16 +54,13 @@ def serve(clips: list[Clip], flags: list[str]) -> None:
             return reply.is_success and reply.json()["prompt"] == clip.text
 
         start, slowest, answered, memory = time.perf_counter(), 0.0, 0, []
-        try:
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                for count, done in enumerate(pool.map(is_answered, clips), 1):
-                    answered += done
-                    health = client.get("health").raise_for_status()
-                    slowest = max(slowest, health.elapsed.total_seconds())
-                    if count % max(len(clips) // 5, 1) == 0:
-                        memory.append(round(megabytes(process.pid)))
-        finally:
-            process.terminate()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            for count, done in enumerate(pool.map(is_answered, clips), 1):
+                answered += done
+                health = client.get("health").raise_for_status()
+                slowest = max(slowest, health.elapsed.total_seconds())
+                if count % max(len(clips) // 5, 1) == 0:
+                    memory.append(round(megabytes(server)))
     took = time.perf_counter() - start
     print(
         f"{answered} of {len(clips)} answered in {took:.0f}"

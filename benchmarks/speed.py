@@ -1,0 +1,71 @@
+"""Time every feature through every interface, each beside its baseline.
+
+    python benchmarks/speed.py [TABLE] [--paths gop english ...] [--whisper W]
+
+TABLE has 64 or more English sentences, as the columns audio and text. By
+default it is the bundled synthetic sample.
+"""
+
+import argparse
+import multiprocessing
+import random
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import gop_paths
+import scoring_paths
+import torch
+import training_paths
+import transformers
+from timing import HEADER
+
+from speechbrain_nocasa.corpus import Clip, read_clips
+
+SAMPLE = training_paths.RECIPES / "Custom/scoring/sample/table.csv"
+PATHS = "gop", "english", "commands", "fluency", "share", "epoch", "whisper"
+
+
+def jobs(clips: list[Clip], whisper: str) -> dict[str, list[Callable]]:
+    return {
+        "gop": [partial(gop_paths.against_ctc_loss, "cpu", ["numba"])],
+        "english": [partial(scoring_paths.english, clips)],
+        "commands": [partial(scoring_paths.commands, clips)],
+        "fluency": [partial(scoring_paths.fluency, clips[:32], whisper)],
+        "share": [partial(training_paths.gop_share, clips[:8])],
+        "epoch": [
+            partial(training_paths.scoring_epoch, clips[:count], batch_size)
+            for count, batch_size in ((8, 2), (16, 8))
+        ],
+        "whisper": [
+            partial(training_paths.whisper_step, clips[:count], whisper, size)
+            for count, size in ((8, 2), (16, 8))
+        ],
+    }
+
+
+def run(job: Callable) -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    job()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path, nargs="?", default=SAMPLE)
+    parser.add_argument("--paths", nargs="+", choices=PATHS, default=PATHS)
+    parser.add_argument("--whisper", default="openai/whisper-tiny")
+    parser.add_argument("--seed", type=int, default=0, help="draws the clips")
+    args = parser.parse_args()
+    drawn = random.Random(args.seed).sample(read_clips(args.table, False), 64)
+    print(f"{torch.get_num_threads()} threads\n\n{HEADER}", flush=True)
+    for path in args.paths:
+        for job in jobs(drawn, args.whisper)[path]:
+            # A process each, so that none inherits another's memory.
+            process = multiprocessing.get_context("spawn").Process(
+                target=run, args=[job]
+            )
+            process.start()
+            process.join()
+            if process.exitcode:
+                raise SystemExit(f"{path} failed")

@@ -1,0 +1,69 @@
+"""Times a path beside its baseline, and prints the two as a table's row."""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+
+HEADER = """\
+| Path | Input | Baseline (s) | Ours (s) | Speed-up |
+|---|---|--:|--:|--:|"""
+NOCASA = [sys.executable, "-c", "import speechbrain_nocasa.cli as c; c.main()"]
+
+
+def seconds(function: Callable, *arguments: Any) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def median_seconds(function: Callable, at_least: float) -> float:
+    times: list[float] = []
+    while sum(times) < at_least:
+        times.append(seconds(function))
+    return statistics.median(times)
+
+
+def race(baseline: Callable, ours: Callable, inputs: Iterable) -> list[float]:
+    """Return mean seconds. They take turns, so that noise falls on both."""
+    times = [
+        [_after_a_rest(function, given) for function in (baseline, ours)]
+        for given in inputs
+    ]
+    return [statistics.mean(column) for column in zip(*times, strict=True)]
+
+
+def _after_a_rest(function: Callable, given: Any) -> float:
+    time.sleep(0.05)  # The other's idle threads spin for a while.
+    return seconds(function, given)
+
+
+def show(path: str, given: str, baseline: float, ours: float) -> None:
+    ratio = baseline / ours
+    speed_up = f"{ratio:.1f}" if ratio < 20 else f"{ratio:,.0f}"
+    row = f"| {path} | {given} | {baseline:.3g} | {ours:.3g} | {speed_up}x |"
+    print(row, flush=True)
+
+
+def run_quietly(*command: object) -> None:
+    subprocess.run([*map(str, command)], check=True, capture_output=True)
+
+
+@contextmanager
+def serving(*flags: str) -> Iterator[tuple[httpx2.Client, int]]:
+    """Give a client of a new `nocasa serve`, and the server's process id."""
+    command = [*NOCASA, "serve", "--port=0", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            lines = server.stderr or ()
+            url = next(u for s in lines for u in re.findall(r"http://\S+", s))
+            client = httpx2.Client(base_url=url, timeout=300, trust_env=False)
+            yield client, server.pid
+        finally:
+            server.terminate()
