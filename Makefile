@@ -21,8 +21,9 @@ demo: install
 score = cd recipes/Custom/scoring && "$(BIN)/nocasa" score \
 	sample/audio/$(1) "$(2)" --model results/gop_ctc/1234/model
 
+# The models are tiny, so processes use the cores better than threads do.
 test: install
-	"$(BIN)/python" -m pytest
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -n 2 --dist loadfile
 
 # It downloads nothing, so it takes the Python that you have activated.
 cuda:
@@ -34,5 +35,7 @@ lint: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/yamllint" --strict hparams recipes/*/*/hparams
+	"$(BIN)/codespell" *.md docs benchmarks hparams speechbrain_nocasa \
+		recipes/*/*/*.* recipes/*/*/hparams
 	"$(BIN)/mypy" speechbrain_nocasa benchmarks
 	for recipe in recipes/*/*/; do "$(BIN)/mypy" $$recipe*.py || exit 1; done

@@ -11,9 +11,9 @@ import av
 import numpy as np
 
 from .errors import InputError
+from .limits import RECORDING_SECONDS
 
 SAMPLE_RATE = 16000
-MAX_SECONDS = 600
 
 # A path, a file's bytes, or (samples, sample rate).
 Recording = str | os.PathLike | bytes | tuple[Any, int]
@@ -28,7 +28,7 @@ _TOO_LONG = "it is longer than the limit of {} s"
 
 
 def load_audio(
-    recording: Recording, longest: float = MAX_SECONDS
+    recording: Recording, longest: float = RECORDING_SECONDS
 ) -> np.ndarray:
     """Decode a recording by its content, whatever its name.
 

@@ -18,6 +18,9 @@ def exit_on_input_error() -> Iterator[None]:
         yield
     except InputError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:  # A full disk, or a folder that is not writable.
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {where}{error.strerror or error}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

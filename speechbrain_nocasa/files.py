@@ -7,8 +7,11 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from safetensors import SafetensorError
 
 
 @contextmanager
@@ -26,10 +29,22 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.rmtree(old)
         else:
             draft.replace(path)
+    except SafetensorError as error:  # What it raises for a full disk.
+        raise OSError(None, str(error), str(path)) from error
+    except OSError as error:
+        if error.errno:
+            error.filename = str(path)  # The user has never seen the draft.
+        raise
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def clear_drafts(path: Path) -> None:
+    """Remove what killed attempts at `replacing` a folder have left."""
+    for draft in list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 32}*")):
+        shutil.rmtree(draft)
 
 
 def cache_folder() -> Path:
@@ -49,12 +64,20 @@ def find_file(path: Path) -> str:
         return str(path)
     parent = Path(find_file(path.parent))
     try:
-        names = [
-            n for n in os.listdir(parent) if _folded(n) == _folded(path.name)
-        ]
+        listing = _listing(parent, parent.stat().st_mtime_ns)
     except (OSError, ValueError):
-        names = []
+        listing = {}
+    names = listing.get(_folded(path.name), [])
     return str(parent / names[0] if len(names) == 1 else path)
+
+
+@lru_cache(maxsize=16)
+def _listing(folder: Path, modified: int) -> dict[str, list[str]]:
+    """Listed once, or a table of missing files would take quadratic time."""
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        names.setdefault(_folded(name), []).append(name)
+    return names
 
 
 def _folded(name: str) -> str:

@@ -4,8 +4,10 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from torch import Tensor
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _DIGITS = 16
 
@@ -21,7 +23,7 @@ def fingerprint(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:_DIGITS]
 
 
-def weights_fingerprint(weights: Iterable[Tensor]) -> str:
+def weights_fingerprint(weights: Iterable["Tensor"]) -> str:
     """Hash the values of tensors."""
     digest = hashlib.sha256()
     for tensor in weights:

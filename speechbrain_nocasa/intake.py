@@ -11,11 +11,9 @@ from .activity import has_speech, sounding_part
 from .audio import Recording, load_audio
 from .backbone import Backbone
 from .lexicon import ARPABET
+from .limits import CLIP_SECONDS
 from .prompts import Pronunciations, Word, join_words, read_prompt
 from .text import Vocabulary, frames_needed
-
-# In seconds: the most that goes through a backbone in one piece.
-LONGEST_CLIP = 180
 
 Status = Literal["ok", "too_short", "no_speech", "off_prompt", "error"]
 REASONS = {
@@ -67,7 +65,7 @@ class Intake:
 
     def load(self, recording: Recording) -> np.ndarray:
         """Return the samples that the model gets, in one piece."""
-        samples = load_audio(recording, LONGEST_CLIP)
+        samples = load_audio(recording, CLIP_SECONDS)
         return samples[self.kept(samples)]
 
     def kept(self, samples: np.ndarray) -> slice:

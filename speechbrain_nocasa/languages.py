@@ -21,6 +21,11 @@ def language_key(name: str) -> str:
     return _whisper().TO_LANGUAGE_CODE.get(name, name)
 
 
+def whisper_knows(key: str) -> bool:
+    """Whether a `language_key` is that of one of Whisper's languages."""
+    return key in _whisper().LANGUAGES
+
+
 @dataclass(frozen=True)
 class Language:
     """A language of recordings.
@@ -54,7 +59,7 @@ class Language:
         Language(name='Tamil', whisper_code='ta', ipa_code='tam-Taml')
         """
         key, code = language_key(name), language_key(whisper_language or name)
-        if code not in _whisper().LANGUAGES:
+        if not whisper_knows(code):
             raise InputError(
                 f"Whisper does not know the language {code!r}. Give a name "
                 "or code like Malay or ta; a recipe can also borrow a related "

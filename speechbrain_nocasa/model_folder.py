@@ -17,7 +17,7 @@ from torch import Tensor
 from .backbone import Backbone
 from .errors import InputError
 from .feedback.calibration import Calibration
-from .fingerprints import file_fingerprint, weights_fingerprint
+from .fingerprints import weights_fingerprint
 from .intake import Intake
 from .lobes.compiled.encoder import CompiledEncoder
 from .lobes.encoder import CTCEncoder
@@ -208,8 +208,8 @@ def _multilevel(folder: Path, config: dict, exact: bool) -> MultiLevelScorer:
     load = partial(_tapped, source, folder, config)
     if exact or not config["compiled"]:
         return MultiLevelScorer(load(), **config["scorer"])
-    copied = map(file_fingerprint, sorted(folder.glob("backbone/*.*")))
-    identity = [config[key] for key in ("fingerprint", "encoder")], [*copied]
+    copied = [h for n, h in config["files"].items() if "backbone/" in n]
+    identity = config["fingerprint"], config["encoder"], copied
     encoder: Any = CompiledEncoder(source, load, identity)
     return MultiLevelScorer(encoder, **config["scorer"])
 

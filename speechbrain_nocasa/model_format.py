@@ -1,6 +1,6 @@
 """What every kind of model folder has.
 
-model.json  the format version, the kind, and that kind's settings
+model.json  the format version, the kind, its settings, and a hash of each file
 backbone/   the pretrained network, as a Hugging Face folder
 README.md   the model card
 
@@ -10,7 +10,8 @@ model.json names a frozen backbone on the hub.
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +20,15 @@ import huggingface_hub.utils
 from safetensors import SafetensorError
 
 from .errors import InputError
-from .files import read_json, replacing, write_json
+from .files import clear_drafts, read_json, replacing, write_json
+from .fingerprints import file_fingerprint, fingerprint
 
 FORMAT_VERSION = 1
 
 # With config.json, a plain transformers model shows as one at no cost.
 _FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
 _SCORER = "a pronunciation scorer, for `nocasa score --model`"
-_PURPOSES = {
+PURPOSES = {
     "gop_ctc": _SCORER,
     "prefix": _SCORER,
     "e2e_r": _SCORER,
@@ -66,7 +68,7 @@ def kind_of(folder: Path) -> str | None:
     """Return the kind of a model folder, or None for any other folder."""
     if not (folder / "model.json").is_file():
         return None
-    with reading(folder, *_PURPOSES) as config:
+    with reading(folder, *PURPOSES) as config:
         return config["kind"]
 
 
@@ -75,9 +77,16 @@ def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
     """Give a draft to put the weights in, then replace `folder` with it."""
     config = {"format_version": FORMAT_VERSION, "kind": kind, **facts}
     with replacing(folder) as draft:
+        draft.mkdir()
+        yield draft
+        config["files"] = {
+            path.relative_to(draft).as_posix(): _hash(path)
+            for path in sorted(draft.rglob("*"))
+            if path.suffix in (".json", ".safetensors")
+        }
         write_json(draft / "model.json", config)
         (draft / "README.md").write_text(card, encoding="utf-8")
-        yield draft
+    clear_drafts(folder)
 
 
 @contextmanager
@@ -91,19 +100,43 @@ def reading(folder: Path, *kinds: str) -> Iterator[dict]:
     try:
         config = read_json(folder / "model.json")
         version, kind = config["format_version"], config["kind"]
-        if version != FORMAT_VERSION or kind not in _PURPOSES:
+        if version != FORMAT_VERSION or kind not in PURPOSES:
             raise InputError(
                 f"{folder} is a {kind} model in format {version}, which this "
                 "release cannot read: upgrade speechbrain-nocasa"
             )
         if kind not in kinds:
-            raise InputError(f"{folder} is {_PURPOSES[kind]}")
-        # Checked first, or the path would be looked up as a hub name.
-        weights = folder / "backbone" / "model.safetensors"
-        if "backbone" not in config and not weights.is_file():
-            raise FileNotFoundError("backbone/model.safetensors is missing")
+            raise InputError(f"{folder} is {PURPOSES[kind]}")
+        for name, expected in config["files"].items():
+            if not (folder / name).is_file():
+                raise FileNotFoundError(f"{name} is missing")
+            if _hash(folder / name) != expected:
+                raise ValueError(f"{name} is not the file that was saved")
         yield config
     except InputError:
         raise
-    except (OSError, KeyError, TypeError, ValueError, SafetensorError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        OSError,
+        RuntimeError,
+        SafetensorError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(f"the model {folder} is damaged: {error}") from error
+
+
+def _hash(path: Path) -> str:
+    stat = path.stat()
+    return _hash_once(path.absolute(), stat.st_ctime_ns, stat.st_size)
+
+
+@lru_cache
+def _hash_once(path: Path, *state: int) -> str:
+    # JSON by its values, since Git may change its line ends.
+    if path.suffix == ".json":
+        with suppress(ValueError):
+            return fingerprint(read_json(path))
+    return file_fingerprint(path)

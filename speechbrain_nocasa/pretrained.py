@@ -12,6 +12,7 @@ from typing import Any
 from safetensors import SafetensorError
 
 from .errors import InputError
+from .model_format import kind_of
 
 
 def load_pretrained(
@@ -26,7 +27,7 @@ def load_pretrained(
     if source.startswith(("/", ".")) and not Path(source).is_dir():
         raise InputError(f"the {what} folder {source} does not exist")
     location = source
-    if Path(source, "model.json").is_file():
+    if kind_of(Path(source)):
         location = str(Path(source, "backbone").absolute())
     method = getattr(transformers, class_name).from_pretrained
     load = partial(method, location, trust_remote_code=False, **options)

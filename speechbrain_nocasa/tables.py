@@ -2,17 +2,16 @@
 
 import csv
 import io
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from .errors import InputError
 from .files import replacing
+from .limits import TABLE_MEGABYTES, TABLE_ROWS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
@@ -63,43 +62,12 @@ def read_table(
     """
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     try:
-        lines = (_sheet if is_workbook else _delimited)(path, required)
+        _check_size(path, path.stat().st_size)
+        with (_sheet if is_workbook else _delimited)(path, required) as lines:
+            return _rows(path, lines, required, optional, not is_workbook)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-    rows, problems, number = [], [], 0
-    header: list[str] = []
-    try:
-        for number, cells in enumerate(lines, 1):
-            keys, place = [*map(_key, cells)], f"{path.name} row {number}"
-            if not header:
-                if not _lacking(cells, required):
-                    header = keys
-                    columns = {
-                        n: _column(path, keys, n)
-                        for n in (*required, *optional)
-                    }
-            # Tables that are pasted together repeat their header.
-            elif any(keys) and keys != header:
-                if any(keys[len(header) :]):
-                    problems.append(
-                        f"{place}: more cells than the header has; put quotes "
-                        "around a cell that contains the separator"
-                    )
-                found = dict(zip(header, map(str.strip, cells), strict=False))
-                rows.append(
-                    Row(
-                        place, {n: found.get(k, "") for n, k in columns.items()}
-                    )
-                )
-    except csv.Error:
-        problems.append(
-            f'{path.name} row {number + 1}: a quote (") is misplaced'
-        )
-    refuse(problems)
-    if not rows:
-        raise InputError(f"{path} has no rows below its header")
-    return rows
+        reason = error.strerror or error
+        raise InputError(f"cannot read {path}: {reason}") from error
 
 
 def write_table(path: Path, rows: Sequence[dict]) -> None:
@@ -126,12 +94,67 @@ def refuse(problems: Sequence[str]) -> None:
         raise InputError("\n  ".join([f"{count} in the data:", *problems]))
 
 
+def _rows(
+    path: Path,
+    lines: Iterator[list[str]],
+    required: Sequence[str],
+    optional: Sequence[str],
+    has_separator: bool,
+) -> list[Row]:
+    rows: list[Row] = []
+    problems, number = [], 0
+    header: list[str] = []
+    try:
+        for number, cells in enumerate(lines, 1):
+            if not any(cells):
+                continue
+            keys, place = [*map(_key, cells)], f"{path.name} row {number}"
+            if not header:
+                if not _lacking(cells, required):
+                    header = keys
+                    columns = {
+                        n: _column(path, keys, n)
+                        for n in (*required, *optional)
+                    }
+            # Tables that are pasted together repeat their header.
+            elif any(keys) and keys != header:
+                if len(rows) == TABLE_ROWS:
+                    raise InputError(
+                        f"{path} has more than the limit of {TABLE_ROWS:,} rows"
+                    )
+                if has_separator and any(keys[len(header) :]):
+                    problems.append(
+                        f"{place}: more cells than the header has; put quotes "
+                        "around a cell that contains the separator"
+                    )
+                found = dict(zip(header, map(str.strip, cells), strict=False))
+                rows.append(
+                    Row(
+                        place, {n: found.get(k, "") for n, k in columns.items()}
+                    )
+                )
+    except csv.Error:
+        problems.append(
+            f'{path.name} row {number + 1}: a quote (") is misplaced'
+        )
+    refuse(problems)
+    if not rows:
+        raise InputError(f"{path} has no rows below its header")
+    return rows
+
+
 def _inert(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
     return f"'{cell}" if is_formula else cell
 
 
-def _delimited(path: Path, required: Sequence[str]) -> Iterator[list[str]]:
+def _check_size(path: Path, size: int) -> None:
+    if size > TABLE_MEGABYTES * 1e6:
+        raise InputError(f"{path} is over the limit of {TABLE_MEGABYTES} MB")
+
+
+@contextmanager
+def _delimited(path: Path, required: Sequence[str]) -> Iterator[Iterator]:
     try:
         text = path.read_text(encoding=SPREADSHEET_ENCODING)
     except UnicodeDecodeError as error:
@@ -148,52 +171,24 @@ def _delimited(path: Path, required: Sequence[str]) -> Iterator[list[str]]:
         )
 
     tops = {separator: lines(separator) for separator in SEPARATORS}
-    return lines(_with_header(path, tops, required)[0], strict=True)
+    yield lines(_with_header(path, tops, required)[0], strict=True)
 
 
-def _sheet(path: Path, required: Sequence[str]) -> Iterator[list[str]]:
-    import openpyxl
+@contextmanager
+def _sheet(path: Path, required: Sequence[str]) -> Iterator[Iterator]:
+    from . import workbooks  # Slow to import.
 
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Of styles it drops.
-            book = openpyxl.load_workbook(path, data_only=True)
-    except (
-        zipfile.BadZipFile,
-        KeyError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InputError(
-            f"{path} is damaged, has a password, or is not an Excel workbook"
-        ) from error
-    tops = {
-        sheet.title: _sheet_lines(sheet)
-        for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
-    }
-    title, *others = _with_header(path, tops, required)
-    if others:
-        raise InputError(
-            f"{path} has a table on each of the sheets {title}, "
-            f"{', '.join(others)}: keep one, or hide the others"
-        )
-    return _sheet_lines(book[title])
-
-
-def _sheet_lines(sheet: Any) -> Iterator[list[str]]:
-    # A name that is merged over several rows belongs to each of them.
-    merged = {
-        (row, span.min_col): sheet.cell(span.min_row, span.min_col).value
-        for span in sheet.merged_cells.ranges
-        for row in range(span.min_row, span.max_row + 1)
-    }
-    for row, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = (merged.get((row, n), v) for n, v in enumerate(values, 1))
-        yield [
-            "" if v is None else f"{v:.15g}" if isinstance(v, float) else str(v)
-            for v in cells
-        ]
+    with workbooks.naming_damage(path):
+        _check_size(path, workbooks.unpacked_bytes(path))
+        with workbooks.visible_sheets(path) as sheets:
+            tops = {t: workbooks.sheet_lines(s) for t, s in sheets.items()}
+            title, *others = _with_header(path, tops, required)
+            if others:
+                raise InputError(
+                    f"{path} has a table on each of the sheets {title}, "
+                    f"{', '.join(others)}: keep one, or hide the others"
+                )
+            yield workbooks.sheet_lines(sheets[title])
 
 
 def _with_header(

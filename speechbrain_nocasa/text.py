@@ -8,8 +8,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from .errors import InputError
-
-MAX_PROMPT_CHARACTERS = 15000
+from .limits import PROMPT_CHARACTERS
 
 _APOSTROPHES = str.maketrans("’‘´`", "''''")
 # Unicode files these under punctuation, but a reader says them aloud.
@@ -187,10 +186,10 @@ def split_phones(text: str) -> list[str]:
 
 def check_length(prompt: str) -> None:
     """Refuse a prompt that is past the limit."""
-    if len(prompt) > MAX_PROMPT_CHARACTERS:
+    if len(prompt) > PROMPT_CHARACTERS:
         raise InputError(
             f"the prompt has {len(prompt)} characters, "
-            f"and the limit is {MAX_PROMPT_CHARACTERS}"
+            f"and the limit is {PROMPT_CHARACTERS}"
         )
 
 

@@ -52,6 +52,6 @@ def scorer_folder(backbones, tmp_path_factory):
 @pytest.fixture
 def endpoint(monkeypatch, tmp_path):
     """A mock LLM, which the environment points to."""
-    monkeypatch.setenv("HOME", str(tmp_path))  # For the default reply cache.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # For the replies.
     with serving(monkeypatch) as server:
         yield server

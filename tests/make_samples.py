@@ -138,12 +138,12 @@ def write_whisper_run(folder, table):
             number_of_epochs=1,
         )
         shutil.copytree(run / "model", folder / "model")
-        heard = read_json(run / "hearing.json")
+        heard = read_json(run / "heard.json")
     for utterances in heard["splits"].values():
         for utterance in utterances:
             path = Path(utterance["audio"])
             utterance["audio"] = path.relative_to(ROOT).as_posix()
-    write_json(folder / "hearing.json", heard)
+    write_json(folder / "heard.json", heard)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 import csv
 import json
 import logging
-import os
 import runpy
-import subprocess
+import shlex
 import sys
+from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
+from safetensors.torch import load_file
 from tiny import ROOT, SAMPLE, SAMPLE_ROWS
 
 # Ten clips each of four training voices and one test voice.
@@ -66,17 +67,38 @@ def read_json(path):
     return json.loads(path.read_bytes())
 
 
-def run_on_two_ranks(argv):
-    torchrun = [sys.executable, "-m", "torch.distributed.run"]
-    loopback = [
-        "--nproc_per_node=2",
-        "--rdzv_backend=c10d",
-        "--rdzv_endpoint=127.0.0.1:0",
-        "--local_addr=127.0.0.1",
-    ]
-    subprocess.run(
-        torchrun + loopback + argv,
-        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
-        check=True,
-        timeout=240,
-    )
+def weights(output):
+    return {
+        (path.name, name): tensor
+        for path in sorted(output.glob("model/**/*.safetensors"))
+        for name, tensor in load_file(path).items()
+    }
+
+
+# The rows of tests/recipes/*.csv, by names like "NOCASA/prefix".
+RECIPES = {
+    f"{row['Dataset']}/{Path(row['Hparam_file']).stem}": row
+    for table in sorted(ROOT.glob("tests/recipes/*.csv"))
+    for row in read_rows(table)
+}
+ONE_FOR_EACH_BRAIN = [
+    "NOCASA/gop_ctc",
+    "NBTale/ctc_attention",
+    "speechocean762/gop_ctc",
+    "MalayTamil/whisper",
+]
+
+
+def run_row(recipe, output, **overrides):
+    """Run a row from the repository root, as SpeechBrain's recipe tests do."""
+    row = RECIPES[recipe]
+    flags = dict(f.split("=", 1) for f in shlex.split(row["test_debug_flags"]))
+    flags |= {f"--{key}": value for key, value in overrides.items()}
+    with chdir(ROOT):
+        run_script(
+            row["Script_file"],
+            row["Hparam_file"],
+            f"--output_folder={output}",
+            *(f"{flag}={value}" for flag, value in flags.items()),
+        )
+    return output

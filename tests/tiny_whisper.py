@@ -12,7 +12,7 @@ from speechbrain_nocasa.lobes.whisper import Whisper
 SPECIAL = "startoftranscript en ms ta id transcribe notimestamps"
 
 
-def write_whisper(folder):
+def write_whisper(folder, seed=0):
     pieces = [*sorted(ByteLevel.alphabet()), "<|endoftext|>"]
     tokenizer = transformers.WhisperTokenizer(
         {piece: index for index, piece in enumerate(pieces)}, []
@@ -37,7 +37,7 @@ def write_whisper(folder):
         begin_suppress_tokens=None,
         init_std=0.3,
     )
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = transformers.WhisperForConditionalGeneration(config)
     for part in model, tokenizer, transformers.WhisperFeatureExtractor():
         part.save_pretrained(folder)

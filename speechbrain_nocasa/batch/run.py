@@ -14,7 +14,7 @@ from ..fingerprints import file_fingerprint, fingerprint
 from ..inference.fluency import FluencyScorer
 from ..inference.loading import AnyScorer, ModelChoice
 from ..inference.ratings import Ratings
-from ..report.page import Recording, write_report
+from ..report.page import ReportRow, write_report
 from .entries import Entry, check_rows, read_rows
 from .output import SUFFIXES, writing_results
 from .progress import Progress, open_progress, progress_path
@@ -75,7 +75,7 @@ def run_batch(
             print(summary)
             if report:
                 recordings = [
-                    Recording(e.place, e.cells, e.path, key)
+                    ReportRow(e.place, e.cells, e.path, key)
                     for e, key in zip(entries, keys, strict=True)
                 ]
                 write_report(

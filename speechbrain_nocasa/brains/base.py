@@ -1,6 +1,7 @@
 """What every Brain here does: schedules, exact resuming, the best epoch."""
 
 import logging
+import math
 from collections.abc import Callable, Mapping, Sized
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,6 +12,8 @@ from speechbrain.utils.distributed import get_rank, run_on_main
 from speechbrain.utils.epoch_loop import EpochCounter
 from speechbrain.utils.run_opts import RunOptions
 from speechbrain.utils.train_logger import FileTrainLogger
+from torch.nn.utils import get_total_norm
+from torch.utils.data import DistributedSampler
 
 from ..errors import InputError
 from ..files import read_json, write_json
@@ -21,6 +24,8 @@ from .data import collate
 from .schedules import NewBob, Schedule
 
 logger = logging.getLogger(__name__)
+
+_DIVERGED = "training diverged: lower lr, in a new output_folder"
 
 
 class TrainingBrain(sb.Brain):
@@ -51,6 +56,8 @@ class TrainingBrain(sb.Brain):
     dev_error: str
     dev_merit: ClassVar[str | None] = None
     debug: bool
+    nonfinite_count: int
+    optimizer_step: int
 
     def __init__(
         self,
@@ -95,13 +102,22 @@ class TrainingBrain(sb.Brain):
 
     def fit_best(self, train: Sized, dev: Sized, epochs: int) -> None:
         """Train or resume, then load the best epoch (no dev: the last)."""
-        loader = self.make_dataloader(
+        # One order for any number of processes, which take turns at its clips.
+        self.train_sampler: Any = DistributedSampler(
+            train,  # type: ignore[arg-type]
+            torch.distributed.get_world_size()
+            if self.distributed_launch
+            else 1,
+            get_rank() or 0,
+            seed=self.seed,
+        )
+        loader = sb.dataio.dataloader.make_dataloader(
             train,
-            sb.Stage.TRAIN,
             batch_size=self.batch_size,
-            shuffle=True,
+            sampler=self.train_sampler,
             **self.loader_options,
         )
+        self.checkpointer.add_recoverable("dataloader", loader)
         self.updates = epochs * (len(loader) // self.grad_accumulation_factor)
         if self.updates < 1:
             raise InputError(
@@ -171,6 +187,23 @@ class TrainingBrain(sb.Brain):
                 self.optimizer_step + 1, self.updates
             )
 
+    def check_loss_isfinite(self, loss: torch.Tensor) -> None:
+        """Count a bad loss under fp16, whose scaler skips updates unseen."""
+        if self.scaler.is_enabled() and not loss.isfinite():
+            self._skip_update()
+
+    def optimizers_step(self) -> None:
+        """Update all parts, or none if any gradient is not finite."""
+        grads = [
+            p.grad for p in self.network.parameters() if p.grad is not None
+        ]
+        if self.scaler.is_enabled() or get_total_norm(grads).isfinite():
+            super().optimizers_step()
+        else:
+            self._skip_update()
+            self.zero_grad(set_to_none=True)
+            self.optimizer_step += 1
+
     def on_stage_end(
         self, stage: sb.Stage, stage_loss: float, epoch: int | None = None
     ) -> None:
@@ -190,9 +223,18 @@ class TrainingBrain(sb.Brain):
     def refuse_divergence(self, outputs: torch.Tensor) -> None:
         """Stop before outputs that are not finite are measured or kept."""
         if not outputs.isfinite().all():
-            raise InputError(
-                "training diverged: lower lr, in a new output_folder"
-            )
+            raise InputError(_DIVERGED)
+
+    def _skip_update(self) -> None:
+        self.nonfinite_count += 1
+        if self.nonfinite_count > self.nonfinite_patience:
+            raise InputError(_DIVERGED)
+        logger.warning(f"Skipping step {self.step}, which is not finite")
+
+    def _should_save_intra_epoch_ckpt(self, *arguments: Any) -> bool:
+        # Gradients that are still being accumulated would not be saved.
+        is_whole = self.step % self.grad_accumulation_factor == 0
+        return is_whole and super()._should_save_intra_epoch_ckpt(*arguments)
 
     @property
     def _choice(self) -> tuple[str, str]:
@@ -213,11 +255,15 @@ class TrainingBrain(sb.Brain):
             train_stats={"loss": self.train_loss},
             valid_stats=dev_stats or None,
         )
+        self.refuse_divergence(get_total_norm(self.network.parameters()))
         entry = {"epoch": epoch, "train_loss": self.train_loss, **dev_stats}
         run_on_main(_record_epoch, args=[self.history, entry])
         extreme, key = self._choice
+        # A NaN compares as the best, and would delete the real one.
+        worst = -math.inf if extreme == "max" else math.inf
+        merit = entry[key] if math.isfinite(entry[key]) else worst
         self.checkpointer.save_and_keep_only(
-            meta=entry, **{f"{extreme}_keys": [key]}
+            meta=entry | {key: merit}, **{f"{extreme}_keys": [key]}
         )
 
 

@@ -64,8 +64,10 @@ class FrozenCache:
         ]
         self._salt = fingerprint(depends_on)
 
-    def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
-        """Return `encoder.frozen_part(clips)`."""
+    def __call__(
+        self, clips: Sequence[Tensor], store: bool = True
+    ) -> list[Tensor]:
+        """Return `encoder.frozen_part(clips)`, and `store` what is new."""
         paths = [self._path(clip) for clip in clips]
         found, missing = {}, {}
         for path, clip in zip(paths, clips, strict=True):
@@ -76,8 +78,9 @@ class FrozenCache:
         computed = self.encoder.frozen_part(list(missing.values()))
         for path, states in zip(missing, computed, strict=True):
             found[path] = states.contiguous()
-            with replacing(path) as draft:
-                save_file({"states": found[path]}, draft)
+            if store and states.isfinite().all():
+                with replacing(path) as draft:
+                    save_file({"states": found[path]}, draft)
         return [found[path].to(self.encoder.model.device) for path in paths]
 
     def _path(self, clip: Tensor) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 import speechbrain as sb
 import torch
-from speechbrain.utils.distributed import run_on_main
+from speechbrain.utils.distributed import get_local_rank, run_on_main
 from torch import Tensor
 
 from ..corpus import Clip
@@ -54,9 +54,9 @@ class CTCBrain(TrainingBrain):
         super().__init__(network, **options)
         self.intake, self.augment = intake, augment
         self.encoder = network.encoder
-        self.frozen_part: Callable = self.encoder.frozen_part
+        self.cache = None
         if cache_folder is not None and self.encoder.frozen_layers:
-            self.frozen_part = FrozenCache(self.encoder, Path(cache_folder))
+            self.cache = FrozenCache(self.encoder, Path(cache_folder))
 
     def train_on(
         self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
@@ -85,7 +85,13 @@ class CTCBrain(TrainingBrain):
         clips = batch["samples"]
         if stage == sb.Stage.TRAIN:
             clips = [self.augment(clip) for clip in clips]
-        return self.frozen_part(clips)
+        return self.frozen_part(clips, is_own=stage == sb.Stage.TRAIN)
+
+    def frozen_part(self, clips: list[Tensor], is_own: bool) -> list[Tensor]:
+        """Run the frozen part. One process caches the clips that all see."""
+        if self.cache is None:
+            return self.encoder.frozen_part(clips)
+        return self.cache(clips, store=is_own or not get_local_rank())
 
     def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
         size = len(dataset)

@@ -98,6 +98,8 @@ def experiment(argv: Sequence[str]) -> Iterator[tuple[dict, RunOptions]]:
     for name in _CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.WARNING)
 
+    logging.raiseExceptions = False  # Or a full disk prints a traceback a line.
+
     with exit_on_input_error():
         hparams = _load_hparams(path, overrides)
         ddp_init_group(run_opts)
@@ -155,12 +157,7 @@ def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
             f"{', '.join(changed)}). Give a new --output_folder, or delete "
             "the old one."
         )
-    try:
-        write_json(record, {**known, **facts})
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {save_folder}: {error.strerror}"
-        ) from error
+    write_json(record, {**known, **facts})
 
 
 def data_fingerprint(clips: Sequence[Clip]) -> str:

@@ -77,7 +77,9 @@ class MultiLevelBrain(CTCBrain):
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Measure the scale of the states."""
         some = islice(clips, _MEASURED_CLIPS)
-        self.network.measure_states([self.frozen_part([c])[0] for c in some])
+        self.network.measure_states(
+            [self.frozen_part([c], False)[0] for c in some]
+        )
 
     def predict(self, sentences: Sequence[Sentence]) -> dict[str, dict]:
         """Return the usable sentences' scores by id, laid out as ratings."""

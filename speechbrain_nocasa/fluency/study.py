@@ -9,7 +9,7 @@ from ..audio import load_audio
 from ..errors import InputError
 from ..lobes.whisper import Whisper
 from ..metrics import confusion_matrices, level_metrics, with_intervals
-from .measures import NO_REFERENCE, REFERENCE, measure
+from .measures import NO_REFERENCE, PAPER_MEASURES, REFERENCE, measure
 from .raters import Panel, Rater, Rating, Sample
 from .reasons import norms_of
 from .timing import measure_timing
@@ -97,6 +97,11 @@ class Study:
     ) -> Panel:
         """Train a rater for each condition, `without` one of the measures."""
         return Panel.trained(new_rater, self.samples, self.levels, without)
+
+    def ablations(self, new_rater: Callable[[], Rater]) -> dict[str, Panel]:
+        """Train without each of the paper's measures, and with them all."""
+        left_out = "nothing", *PAPER_MEASURES
+        return {name: self.train(new_rater, name) for name in left_out}
 
     def norms(self) -> dict[str, dict[str, float]]:
         """Return, by task, what is typical of the highest level."""

@@ -12,7 +12,8 @@ from ..feedback.fields import WordFeedback
 from ..feedback.frames import Frames, Segment
 from ..feedback.reading import Reading, follow
 from ..feedback.verdicts import Hearing, Marker, Marks
-from ..intake import LONGEST_CLIP, REASONS, Status
+from ..intake import REASONS, Status
+from ..limits import CLIP_SECONDS
 from ..lobes.scorers.gop import GOPScorer
 from ..lobes.scorers.multilevel import MultiLevelScorer
 from ..model_folder import Model
@@ -166,7 +167,7 @@ def _scores(
         return {"scores": scores, "confidence": confidence}
     if not isinstance(model.scorer, GOPScorer):
         return {}
-    if frames.seconds <= LONGEST_CLIP:
+    if frames.seconds <= CLIP_SECONDS:
         # It has learnt from whole recordings, skips and repeats included.
         _, rating = _rate(model, frames, [word.variants[0] for word in words])
     else:

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 
 from ..activity import split_at_pauses
-from ..audio import MAX_SECONDS, SAMPLE_RATE, Recording, load_audio
+from ..audio import SAMPLE_RATE, Recording, load_audio
 from ..errors import InputError
 from ..feedback.fields import DEFAULT_STRICTNESS
 from ..feedback.frames import Frames
 from ..feedback.verdicts import Marker
-from ..intake import LONGEST_CLIP
+from ..limits import CLIP_SECONDS, RECORDING_SECONDS
 from ..lobes.network import CTCNetwork
 from ..lobes.scorers.base import Scorer
 from ..model_folder import Model, open_model
@@ -140,7 +140,9 @@ class PronunciationScorer:
         try:
             words = intake.words(prompt, pronunciations)
             network.check_prompt(prompt)
-            longest = MAX_SECONDS if network.gives_feedback else LONGEST_CLIP
+            longest = (
+                RECORDING_SECONDS if network.gives_feedback else CLIP_SECONDS
+            )
             samples = load_audio(recording, longest)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
@@ -203,7 +205,7 @@ class PronunciationScorer:
     def _hear(self, clips: Sequence[_Admitted]) -> list[Frames]:
         """Encode clips, long ones in pieces, whose cost is not quadratic."""
         is_whole_clip_rater = isinstance(self._network, Scorer)
-        longest = LONGEST_CLIP if is_whole_clip_rater else LONGEST_SENTENCE
+        longest = CLIP_SECONDS if is_whole_clip_rater else LONGEST_SENTENCE
         pieces = [
             split_at_pauses(clip.samples, _PIECE_SAMPLES)
             if len(clip.samples) > longest * SAMPLE_RATE

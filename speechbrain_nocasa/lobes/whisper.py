@@ -115,11 +115,22 @@ class Whisper(nn.Module):
     @torch.no_grad()
     def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:
         """Decode greedily. A clip that reaches the token cap gives None."""
+        heard = {
+            index: (
+                row,
+                row.new_zeros(len(row)) if weights is None else weights,
+            )
+            for group, states, weights in self._encode(clips)
+            for index, row in zip(group, states, strict=True)
+        }
+        # All windows share one search, whose steps cost the same for few rows.
+        rows = [heard[index] for index in range(len(clips))]
+        states = pad_sequence([row for row, _ in rows], True)
+        weights = pad_sequence([w.flatten() for _, w in rows], True, -torch.inf)
+        caps = [*map(self._token_cap, clips)]
         texts: list[str | None] = [None] * len(clips)
-        for group, states, weights in self._encode(clips):
-            caps = [self._token_cap(clips[index]) for index in group]
-            for row, tokens in self._search(states, weights, caps):
-                texts[group[row]] = self.source.decode(tokens)
+        for index, tokens in self._search(states, weights[:, None, None], caps):
+            texts[index] = self.source.decode(tokens)
         return texts
 
     @torch.no_grad()
@@ -191,7 +202,7 @@ class Whisper(nn.Module):
             ).input_features
 
     def _search(
-        self, states: Tensor, weights: Tensor | None, caps: list[int]
+        self, states: Tensor, weights: Tensor, caps: list[int]
     ) -> Iterator[tuple[int, list[int]]]:
         """Give the row and the tokens of each transcript that ends in time."""
         end, unspoken = self.source.end, self.source.unspoken.to(states.device)
@@ -205,10 +216,9 @@ class Whisper(nn.Module):
                 use_cache=True,
                 frame_weights=weights,
             )
-            logits = self.model.proj_out(decoded.last_hidden_state[:, -1])
-            best = (
-                logits[:, : end + 1].masked_fill(unspoken, -torch.inf).argmax(1)
-            )
+            logits = self._logits(decoded.last_hidden_state[:, -1])
+            best = logits[: end + 1].masked_fill(unspoken[:, None], -torch.inf)
+            best = best.max(0).indices
             going = []
             for place, (row, token) in enumerate(
                 zip(list(texts), best.tolist(), strict=True)
@@ -222,8 +232,13 @@ class Whisper(nn.Module):
                     going.append(place)
             inputs, cache = best[going, None], decoded.cache
             if 0 < len(going) < len(states):
-                states = states[going]
+                states, weights = states[going], weights[going]
                 cache.batch_select_indices(torch.tensor(going))
+
+    def _logits(self, states: Tensor) -> Tensor:
+        """Return [tokens, rows]. A CPU is faster this way, with two or more."""
+        columns = states.expand(max(len(states), 2), -1).contiguous().T
+        return (self.model.proj_out.weight @ columns)[:, : len(states)]
 
     def _token_cap(self, clip: np.ndarray) -> int:
         seconds = math.ceil(len(clip) / SAMPLE_RATE)

@@ -19,7 +19,7 @@ from .overview import Troubles, doubts
 _PLAYBACK_BIT_RATE = 32000
 
 
-class Recording(NamedTuple):
+class ReportRow(NamedTuple):
     """A table's row: where it is, its cells, its file, and its result's key."""
 
     place: str
@@ -44,7 +44,7 @@ class _Pupil:
 def write_report(
     path: Path,
     title: str,
-    recordings: Sequence[Recording],
+    recordings: Sequence[ReportRow],
     result_of: Callable[[str], dict],
     ratings: Ratings,
 ) -> None:

@@ -1,22 +1,61 @@
-"""Writes the fluency paper's Tables 4 and 5, with a plot and every rating."""
+"""Makes the fluency paper's Tables 4 and 5, with a plot and every rating."""
 
-from collections.abc import Mapping
+import json
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..files import write_json
-from ..fluency.measures import PAPER_MEASURES
-from ..fluency.raters import Rating
-from ..fluency.study import Trial, reports
+from ..fluency.measures import PAPER_MEASURES, REFERENCE
+from ..fluency.raters import Panel, Rating
+from ..fluency.study import Trial, rate_trials, reports
 from ..fluency.utterances import LEVELS
 from ..tables import write_table
 from .plots import plot_intervals
 from .table import as_text, markdown, report_cells
 
+logger = logging.getLogger(__name__)
+
 # The ratings of each rater, or of each ablation, by its name.
 Ratings = Mapping[str, Mapping[Trial, Rating]]
 
 
-def write_comparison(raters: Ratings, ablations: Ratings, folder: Path) -> str:
+def compare_raters(
+    panels: Mapping[str, Panel],
+    ablated: str | None,
+    ablations: Mapping[str, Panel],
+    trials: Sequence[Trial],
+    dry: Sequence[str],
+    folder: Path,
+) -> Ratings:
+    """Rate the trials, write and print the tables, and return the ratings.
+
+    `ablations` are those of the rater named `ablated`. What the raters named in
+    `dry` would send is written to llm_requests.jsonl instead.
+    """
+    ratings, left_out, requests = {}, {}, []
+    for name, panel in panels.items():
+        if name in dry:
+            requests += [*panel.dry_run([t.sample for t in trials])]
+        else:
+            ratings[name] = rate_trials(panel, trials)
+    with_reference = [t for t in trials if t.condition == REFERENCE]
+    for name, panel in ablations.items():
+        if ablated in dry:
+            requests += [*panel.dry_run([t.sample for t in with_reference])]
+        else:
+            left_out[name] = rate_trials(panel, with_reference)
+    print(_write(ratings, left_out, folder))
+    path = folder / "llm_requests.jsonl"
+    path.unlink(missing_ok=True)
+    if requests:
+        lines = [json.dumps(r, ensure_ascii=False) + "\n" for r in requests]
+        path.write_text("".join(lines), encoding="utf-8")
+        logger.info(f"Sent nothing. {path} has the {len(lines)} requests.")
+    return ratings
+
+
+def _write(raters: Ratings, ablations: Ratings, folder: Path) -> str:
     """Write tables.md, raters.png, raters.json and ratings.csv.
 
     Return the tables.

@@ -32,9 +32,14 @@ def test_it_is_small_and_credits_its_data():
     assert "CC BY 4.0" in (ENGLISH_MODEL / "README.md").read_text()
 
 
-def test_the_command_needs_no_model_and_prints_json_alone(scorer):
+def test_the_command_needs_no_model_or_slow_import_and_prints_json_alone(
+    scorer,
+):
     take, prompt = SAMPLE / "audio/016.opus", "“Open the small box!”"
-    script = "from speechbrain_nocasa.cli import main; main()"
+    script = (
+        "import sys; sys.modules.update(transformers=None, speechbrain=None);"
+        "from speechbrain_nocasa.cli import main; main()"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, "score", take, prompt, "--json"],
         capture_output=True,
@@ -46,6 +51,17 @@ def test_the_command_needs_no_model_and_prints_json_alone(scorer):
         scorer.score(take, PROMPT).scores, abs=0.01
     )
     assert [word["verdict"] for word in result["words"]] == ["correct"] * 4
+
+
+def test_the_compiled_backbone_stays_near_the_exact_one(scorer):
+    takes = [(speech(index), 16000) for index in range(10)]
+    prompts = [row["text"] for row in SAMPLE_ROWS[:10]]
+    exact = PronunciationScorer.from_pretrained(exact=True)
+    ours, theirs = (
+        np.array([r.scores["total"] for r in results if r.scores])
+        for results in (s.score_batch(takes, prompts) for s in (scorer, exact))
+    )
+    assert 0 < np.abs(ours - theirs).mean() < 0.15
 
 
 def test_a_changed_sound_is_mostly_the_lowest_and_marked(scorer):

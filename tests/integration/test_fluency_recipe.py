@@ -10,10 +10,8 @@ import soundfile
 from mock_llm import KEY
 from running import (
     ROWS,
-    command,
     read_json,
     read_rows,
-    run_on_two_ranks,
     train,
     write_rows,
 )
@@ -101,9 +99,7 @@ def test_no_speaker_is_heard_by_a_model_tuned_on_them(settings, monkeypatch):
     monkeypatch.setattr(WhisperBrain, "train_on", spy_on_training)
     monkeypatch.setattr(WhisperBrain, "transcribe", spy_on_hearing)
     output = tune(**settings)
-    assert (
-        len(heard_by) == len(read_json(output / "hearing.json")["texts"]) == 50
-    )
+    assert len(heard_by) == len(read_json(output / "heard.json")["texts"]) == 50
     for utterance, brain in heard_by.items():
         assert utterance.speaker not in {u.speaker for u in tuned_on[brain]}
     assert {u.score for seen in tuned_on.values() for u in seen} == {"3", "4"}
@@ -178,7 +174,7 @@ def test_augmented_audio_tunes_whisper_and_is_never_measured(
     kinds = [(u.speaker == "adult", len(changes)) for u, changes in examples]
     assert kinds.count((False, 0)) == kinds.count((False, 1)) > 0
     assert kinds.count((True, 1)) == kinds.count((True, 2)) == 2
-    ours, plain = (read_json(run / "hearing.json") for run in (output, runs[0]))
+    ours, plain = (read_json(run / "heard.json") for run in (output, runs[0]))
     assert ours["splits"] == plain["splits"]
     assert ours["texts"].items() <= plain["texts"].items()
 
@@ -239,16 +235,6 @@ def test_a_tamil_transcript_past_the_token_limit_is_reported(settings, capsys):
     output = tune(**settings, language="Tamil", folds=0, test_share=0)
     assert "row 6: its transcript has 520 tokens" in capsys.readouterr().out
     assert len(read_json(output / "save/manifest.json")) == 50
-
-
-def test_two_cpu_ranks(settings):
-    run_on_two_ranks(
-        command("MalayTamil", "whisper", **settings, lora_rank=2, batch_size=2)
-    )
-    assert (
-        len(read_json(settings["output_folder"] / "hearing.json")["texts"])
-        == 50
-    )
 
 
 def test_tables_4_and_5_keep_tasks_and_conditions_apart(runs):

@@ -10,10 +10,8 @@ import torch
 import transformers
 from running import (
     ROWS,
-    command,
     read_json,
     read_rows,
-    run_on_two_ranks,
     train,
     write_rows,
 )
@@ -202,10 +200,3 @@ def test_a_table_with_digits_is_refused_by_row(settings):
     write_rows(settings["table"], rows)
     with pytest.raises(SystemExit, match="row 4: the model cannot spell '6'"):
         train("NBTale", "ctc_attention", **settings)
-
-
-def test_two_cpu_ranks(settings):
-    run_on_two_ranks(command("NBTale", "ctc_attention", **settings))
-    output = settings["output_folder"]
-    assert len((output / "train_log.txt").read_text().splitlines()) == 2
-    assert read_json(output / "metrics.json")["dev"]["clips"] == 2

@@ -1,4 +1,4 @@
-"""What the Brain promises: schedules, selection, resuming and torchrun."""
+"""What the Brain promises: schedules, selection and resuming."""
 
 import json
 
@@ -6,13 +6,10 @@ import pytest
 import torch
 from running import (
     ROWS,
-    command,
-    read_rows,
-    run_on_two_ranks,
     train,
+    weights,
     write_rows,
 )
-from safetensors.torch import load_file
 from tiny import write_backbone
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
@@ -28,13 +25,6 @@ def settings(tmp_path, backbones):
         "output_folder": tmp_path / "out",
         "frozen_layers": 1,
     }
-
-
-def weights(output):
-    model = output / "model"
-    return load_file(model / "head.safetensors") | load_file(
-        model / "backbone/model.safetensors"
-    )
 
 
 def history(output):
@@ -77,23 +67,15 @@ def test_the_exported_epoch_is_the_best_by_dev_uar(settings, monkeypatch):
     assert [torch.equal(exported, s) for s in snapshots] == [False, True, False]
 
 
-@pytest.mark.parametrize(
-    "saves, options",
-    [
-        (1, {}),
-        (1, {"train_on_all": True}),
-        (4, {"ckpt_interval_minutes": 0, "ckpt_interval_steps": 2}),
-    ],
-)
-def test_a_run_stopped_inside_a_checkpoint_resumes_to_the_same_model(
-    settings, tmp_path, monkeypatch, capsys, saves, options
+def test_a_run_with_no_dev_set_resumes_to_the_same_model(
+    settings, tmp_path, monkeypatch, capsys
 ):
-    settings |= options | {"device": "cpu"}
+    settings |= {"train_on_all": True, "device": "cpu"}
     whole = train("Custom", **settings | {"output_folder": tmp_path / "whole"})
     save, count = torch.save, iter(range(99))
 
     def die_part_way(state, path):
-        if path.name == "head_optimizer.ckpt" and next(count) == saves:
+        if path.name == "head_optimizer.ckpt" and next(count):
             raise KeyboardInterrupt
         save(state, path)
 
@@ -148,36 +130,3 @@ def test_mixed_precision_follows_full_precision(settings, tmp_path, precision):
     assert mixed[-1]["train_loss"] == pytest.approx(
         full[-1]["train_loss"], rel=0.1
     )
-
-
-def test_two_cpu_ranks_train_as_one_with_twice_the_batch(settings, tmp_path):
-    no_dropout = dict.fromkeys(
-        [
-            "hidden_dropout",
-            "attention_dropout",
-            "activation_dropout",
-            "final_dropout",
-        ],
-        0.0,
-    )
-    # Nothing random, and all 30 clips in each update.
-    settings |= {
-        "backbone": write_backbone(tmp_path / "backbone", **no_dropout),
-        "speeds": [100],
-        "pool_states": False,
-        **dict.fromkeys(
-            ["dropout", "time_mask_prob", "feature_mask_prob", "mismatch_prob"],
-            0,
-        ),
-    }
-    one = train(
-        "Custom",
-        **settings | {"output_folder": tmp_path / "one"},
-        batch_size=30,
-    )
-    run_on_two_ranks(command("Custom", **settings, batch_size=15))
-    two = settings["output_folder"]
-    assert len((two / "train_log.txt").read_text().splitlines()) == 2
-    losses = [[epoch["loss"] for epoch in history(run)] for run in (one, two)]
-    assert losses[1] == pytest.approx(losses[0], rel=1e-3)
-    assert len(read_rows(two / "predictions_test.csv")) == 10

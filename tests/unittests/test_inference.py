@@ -165,11 +165,15 @@ def test_the_folder_is_data_alone_and_names_no_local_path(folder, backbones):
         ),
         ("head.safetensors", lambda b: b[:-9], "damaged"),
         ("backbone/model.safetensors", None, "missing"),
-        ("backbone/model.safetensors", lambda b: b[:-9], "cannot load"),
+        (
+            "backbone/model.safetensors",
+            lambda b: b[:-9] + bytes(9),
+            "not the file",
+        ),
         (
             "backbone/vocab.json",
             lambda b: b.replace(b'"A"', b'"a"'),
-            "vocabulary",
+            "vocab.json is not the file",
         ),
     ],
 )

@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.worksheet.cell_range import CellRange
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.scale import as_number
@@ -81,6 +82,17 @@ def test_a_workbook_reads_as_its_csv(tmp_path):
     path.write_text("audio,text")
     with pytest.raises(InputError, match="not an Excel workbook"):
         read_table(path, ["audio", "text"])
+
+
+def test_a_workbooks_empty_expanses_cost_nothing(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("audio", "text"), ("a", "b", "a note"):
+        book.active.append(row)
+    book.active["XFD200000"].number_format = "0.0"
+    book.active.merged_cells.ranges.add(CellRange("D3:XFD1048576"))
+    book.save(path := tmp_path / "t.xlsx")
+    [row] = read_table(path, ["audio", "text"])
+    assert row.cells == {"audio": "a", "text": "b"}
 
 
 cells = st.text('ab,;|\t"\n å$', min_size=1).filter(lambda c: c == c.strip())

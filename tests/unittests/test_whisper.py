@@ -59,13 +59,13 @@ def test_thinned_padding_weighs_as_much_as_all_of_it(whisper_folder):
     # Padding then differs in nothing, and only its count can matter.
     whisper.model.model.encoder.embed_positions.weight.zero_()
     source, heard = whisper.source, []
-    whisper.model.proj_out.register_forward_hook(
-        lambda _, __, logits: heard.append(logits)
+    whisper.model.model.decoder.layer_norm.register_forward_hook(
+        lambda _, __, states: heard.append(states[0, -1])
     )
     mels = source.extractor(clip, sampling_rate=16000, return_tensors="pt")
     whisper.model(**mels, decoder_input_ids=torch.tensor([source.start]))
-    whisper.transcribe([clip])
-    torch.testing.assert_close(heard[1], heard[0][:, -1], atol=0.01, rtol=0)
+    whisper.transcribe([clip, np.tile(clip, 5)])
+    torch.testing.assert_close(heard[1], heard[0], atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from speechbrain_nocasa.fluency.utterances import (
     rating_cell,
     task_of,
 )
-from speechbrain_nocasa.languages import LANGUAGES, Language, language_key
+from speechbrain_nocasa.languages import Language, language_key, whisper_knows
 from speechbrain_nocasa.tables import read_table, refuse
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def prepare_school(
                     group=cells["group"].lower(),
                 )
             )
-        elif spoken not in LANGUAGES:
+        elif not whisper_knows(spoken):
             problems.append(f"{row.place}: unknown language {spoken!r}")
     refuse(problems)
     if not utterances:

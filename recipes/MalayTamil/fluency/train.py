@@ -5,6 +5,7 @@ python train.py hparams/whisper.yaml --table school.csv --language Tamil
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import speechbrain as sb
@@ -12,6 +13,7 @@ from malaytamil_prepare import prepare_adults, prepare_school
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.folds import tune_and_transcribe
 from speechbrain_nocasa.brains.whisper import WhisperBrain
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.fluency.folder import save_whisper
@@ -19,7 +21,6 @@ from speechbrain_nocasa.fluency.intake import FluencyIntake
 from speechbrain_nocasa.fluency.tuning import speaker_folds, tunable
 from speechbrain_nocasa.fluency.utterances import Utterance
 from speechbrain_nocasa.languages import Language
-from speechbrain_nocasa.runs.hearing import Hearing
 from speechbrain_nocasa.whisper_source import WhisperSource
 
 
@@ -61,33 +62,17 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
             run_opts=run_opts,
         )
 
-    # Each training speaker is transcribed by a model that has not heard them.
-    texts: dict[str, str | None] = {}
+    examples = partial(hparams["augmentation"], adults=adults)
     folds = speaker_folds(
-        splits["train"], hparams["folds"] if epochs else 0, seed
+        splits["train"], hparams["folds"] * bool(epochs), seed
     )
-    for number, speakers in enumerate(folds, 1):
-        brain = new_brain(f"fold_{number}")
-        others = [u for u in children if u.speaker not in speakers]
-        brain.train_on(
-            hparams["augmentation"](others, adults), splits["dev"], epochs
-        )
-        texts |= brain.transcribe(
-            [u for u in splits["train"] if u.speaker in speakers]
-        )
-
-    brain, held_out = new_brain(""), splits["dev"] + splits["test"]
-    untouched = {}
-    if epochs:
-        untouched = dict(brain.transcribe(held_out))
-        brain.train_on(
-            hparams["augmentation"](children, adults), splits["dev"], epochs
-        )
-    texts |= brain.transcribe(held_out + ([] if epochs else splits["train"]))
+    whisper, outcome, untouched = tune_and_transcribe(
+        new_brain, examples, splits, children, folds, epochs
+    )
 
     if if_main_process():
-        metrics = Hearing(splits, texts).write(output_folder, untouched)
-        save_whisper(brain.network, intake, output_folder / "model", metrics)
+        metrics = outcome.write(output_folder, untouched)
+        save_whisper(whisper, intake, output_folder / "model", metrics)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ... import files
 from ...errors import InputError, import_extra
 from ...files import read_json, write_json
 
@@ -46,7 +47,9 @@ class Chat:
     """
 
     concurrency: int = 8
-    cache_folder: str | Path | None = "~/.cache/speechbrain-nocasa/replies"
+    cache_folder: str | Path | None = field(
+        default_factory=lambda: files.cache_folder() / "replies"
+    )
 
     def ask(
         self, request: Callable[[Any], dict], about: Sequence
@@ -74,7 +77,7 @@ class Chat:
             asked = json.dumps([str(client.base_url), request], sort_keys=True)
             name = hashlib.sha256(asked.encode()).hexdigest()
             path = Path(self.cache_folder, f"{name}.json").expanduser()
-            with suppress(FileNotFoundError, TypeError, ValueError):
+            with suppress(OSError, TypeError, ValueError):
                 return Reply(*read_json(path))
         openai = import_extra("openai", "llm")
         # A server's own message is never passed on: it may quote the key.
@@ -101,5 +104,6 @@ class Chat:
                 None, "the LLM endpoint did not send a chat completion"
             )
         if path:
-            write_json(path, reply)
+            with suppress(OSError):  # The reply has been paid for.
+                write_json(path, reply)
         return reply

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...errors import import_extra
 from ..padding import valid_mask
 from . import numba_backend, torch_backend
 from .limits import LOG_ZERO
@@ -139,7 +139,8 @@ def _recurrence(backend: Backend | None, device: torch.device) -> Callable:
     if backend is None:
         backend = "numba" if device.type in ("cpu", "mps") else "torch"
     if backend == "triton":
-        import_extra("triton", "triton")
+        if not find_spec("triton"):
+            raise ImportError("this backend needs Triton: pip install triton")
         from . import triton_backend
 
         return triton_backend.recurrence

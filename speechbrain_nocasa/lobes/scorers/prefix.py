@@ -138,7 +138,8 @@ class _Standardize(nn.Module):
             with torch.no_grad():
                 self.updates += 1
                 share = (1 / self.updates).clamp(_MOMENTUM)
-                self.moments.lerp_(_moments(rows), share)
+                moved = self.moments.lerp(_moments(rows), share)
+                self.moments.copy_(moved.where(moved.isfinite(), self.moments))
         mean, square = self.moments
         variance = (square - mean.square()).clamp(1e-6)
         return _SPREAD * (rows - mean) * variance.rsqrt()

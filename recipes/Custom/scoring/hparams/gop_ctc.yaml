@@ -44,7 +44,6 @@ ordinal_loss: True
 ordinal_alpha: 0.5
 class_weights: True
 precision: fp32  # or bf16, or on a GPU fp16
-skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ############################### Augmentation ###############################
@@ -88,18 +87,21 @@ schedules:
         peak: !ref <lr> * <backbone_lr_factor>
         warmup_steps: !ref <warmup_steps>
 
-model: !include:../../../../hparams/models/gop_ctc.yaml
-    freeze_backbone: !ref <freeze_backbone>
-    frozen_layers: !ref <frozen_layers>
-    keep_layers: !ref <keep_layers>
-    gradient_checkpointing: !ref <gradient_checkpointing>
-    embedding_dim: !ref <embedding_dim>
-    d_model: !ref <d_model>
-    attention_heads: !ref <attention_heads>
-    d_ffn: !ref <d_ffn>
-    transformer_layers: !ref <transformer_layers>
-    dropout: !ref <dropout>
-    pool_states: !ref <pool_states>
+# Not included from hparams/, so that a copy of this folder runs anywhere.
+model:
+    encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
+        freeze: !ref <freeze_backbone>
+        frozen_layers: !ref <frozen_layers>
+        keep_layers: !ref <keep_layers>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    scorer: !name:speechbrain_nocasa.brains.new_scorers.gop_scorer
+        embedding_dim: !ref <embedding_dim>
+        d_model: !ref <d_model>
+        heads: !ref <attention_heads>
+        d_ffn: !ref <d_ffn>
+        layers: !ref <transformer_layers>
+        dropout: !ref <dropout>
+        pool_states: !ref <pool_states>
 
 brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
     loss_class: !ref <loss>

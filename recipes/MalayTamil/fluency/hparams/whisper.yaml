@@ -37,7 +37,6 @@ decoder_lr_factor: 1.0  # lower it if Whisper knows the language well
 warmup_steps: 50
 max_grad_norm: 1.0
 precision: fp32  # or bf16, or on a GPU fp16
-skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ############################### Augmentation ###############################

@@ -48,7 +48,6 @@ improvement_threshold: 0.0025  # of the dev letter error rate
 ctc_weight: 0.2
 label_smoothing: 0.1
 precision: fp32  # or bf16, or on a GPU fp16
-skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ################################# Decoding #################################

@@ -49,7 +49,6 @@ ordinal_loss: True
 ordinal_alpha: 0.5
 class_weights: False
 precision: fp32  # or bf16, or on a GPU fp16
-skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ################### Augmentation: none, as in the paper ####################

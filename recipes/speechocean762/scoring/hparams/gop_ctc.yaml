@@ -51,7 +51,6 @@ sentence_weight: 0.3
 expert_share: 1.0
 max_grad_norm: 2.0
 precision: fp32  # or bf16, or on a GPU fp16
-skip_nonfinite_grads: True
 ckpt_interval_minutes: 15
 
 # ############################### Augmentation ###############################

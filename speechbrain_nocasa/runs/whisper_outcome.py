@@ -15,11 +15,11 @@ from .record import reading_record, write_record
 
 logger = logging.getLogger(__name__)
 
-_FILE = "hearing.json"
+_FILE = "heard.json"
 
 
 @dataclass(frozen=True)
-class Hearing:
+class WhisperOutcome:
     """A corpus, with what Whisper heard.
 
     Attributes
@@ -82,6 +82,7 @@ class Hearing:
             for split in self.splits
             for u in self.heard(split)
         ]
+        (folder / "transcripts.csv").unlink(missing_ok=True)
         if rows:
             write_table(folder / "transcripts.csv", rows)
         write_record(folder / _FILE, self.splits, texts=self.texts)

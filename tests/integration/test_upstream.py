@@ -1,0 +1,153 @@
+"""What SpeechBrain asks of a contribution, and this project of its imports."""
+
+import ast
+import re
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+from running import RECIPES, run_row
+from tiny import ROOT
+
+PACKAGE = ROOT / "speechbrain_nocasa"
+COLUMNS = (
+    "Task Dataset Script_file Hparam_file Data_prep_file Readme_file "
+    "Result_url HF_repo test_debug_flags test_debug_checks performance"
+)
+# SpeechBrain's Brain reads these itself.
+RUN_OPTIONS = {
+    "ckpt_interval_minutes",
+    "grad_accumulation_factor",
+    "max_grad_norm",
+    "precision",
+}
+# From the bottom up. Whatever is not named lies in the middle layer.
+LAYERS = [
+    {"audio", "errors", "files", "limits", "tables", "text", "workbooks"},
+    set(),
+    {"brains", "inference", "runs"},
+    {"batch", "cli", "report", "server", "terminal"},
+]
+every_recipe = pytest.mark.parametrize("recipe", RECIPES)
+
+
+def test_every_yaml_has_a_row():
+    listed = [ROOT / row["Hparam_file"] for row in RECIPES.values()]
+    assert sorted(listed) == sorted(ROOT.glob("recipes/*/*/hparams/*.yaml"))
+    assert {" ".join(row) for row in RECIPES.values()} == {COLUMNS}
+
+
+@every_recipe
+def test_a_row_runs_from_the_repository_root(recipe, tmp_path):
+    run_row(recipe, tmp_path)
+    checks = RECIPES[recipe]["test_debug_checks"]
+    [names] = re.findall(r"file_exists=\[(.+?)\]", checks)
+    assert [n for n in names.split(",") if not (tmp_path / n).is_file()] == []
+
+
+@every_recipe
+def test_a_recipe_has_its_parts(recipe):
+    row = RECIPES[recipe]
+    script = ROOT / row["Script_file"]
+    assert script.parent.relative_to(ROOT).parts[1] == row["Dataset"]
+    for name in row["Data_prep_file"], row["Readme_file"]:
+        assert (ROOT / name).parent == script.parent and (ROOT / name).is_file()
+    assert (script.parent / "extra_requirements.txt").is_file()
+    assert len(script.read_text().splitlines()) <= 90
+    if script.name == "train.py":
+        assert re.search(
+            r'if not hparams\["skip_prep"\]:\n( .*\n)*? +run_on_main\(',
+            script.read_text(),
+        )
+
+
+@every_recipe
+def test_every_key_of_a_yaml_is_used(recipe):
+    script, yaml = (
+        (ROOT / RECIPES[recipe][column]).read_text()
+        for column in ("Script_file", "Hparam_file")
+    )
+    keys = {*re.findall(r"^(\w+):", yaml, re.MULTILINE)}
+    used = re.findall(r'hparams\["(\w+)"\]', script)
+    assert {"data_folder", "output_folder", *used} <= keys
+    referred = re.findall(r"<(\w+)[>\[]", yaml)
+    # `experiment` keeps the run's settings there.
+    assert keys <= {*used, *referred, *RUN_OPTIONS, "save_folder"}
+
+
+def test_no_file_that_would_go_upstream_is_large_or_a_link():
+    patterns = "recipes/*/*/*.*", "recipes/*/*/[hs]*/**/*", "hparams/**/*"
+    paths = [p for glob in (*patterns, "tests/**/*") for p in ROOT.glob(glob)]
+    assert [
+        p for p in paths if p.is_symlink() or p.stat().st_size > 2**20
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["lobes/gop/scores.py", "lobes/gop/features.py", "losses.py"]
+)
+def test_what_would_go_upstream_has_examples(name):
+    for node in ast.parse((PACKAGE / name).read_text()).body:
+        is_public = not getattr(node, "name", "_").startswith("_")
+        if is_public and node.name != "EditScores":
+            assert ">>>" in ast.get_docstring(node), node.name
+
+
+def imports(path):
+    """Give the full names of all that a file imports, even inside functions."""
+    package = ".".join(path.relative_to(ROOT).parent.parts)
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def layer(part):
+    return next((n for n, parts in enumerate(LAYERS) if part in parts), 1)
+
+
+def test_imports_go_down_only():
+    edges = {
+        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), own[1])
+        for path in PACKAGE.rglob("*.py")
+        if path != PACKAGE / "__init__.py"
+        for name in imports(path)
+        if (own := name.split("."))[0] == PACKAGE.name
+    }
+    assert ("brains", "lobes") in edges
+    assert [(a, b) for a, b in edges if layer(a) < layer(b)] == []
+    assert not {("brains", "inference"), ("inference", "brains")} & edges
+    assert not [*PACKAGE.rglob("utils.py")]
+
+
+def test_recipes_do_not_import_each_other():
+    scripts = [*ROOT.glob("recipes/*/*/*.py")]
+    for script in scripts:
+        own = {path.stem for path in script.parent.glob("*.py")}
+        others = {"recipes", *(path.stem for path in scripts)} - own
+        assert not others & {name.split(".")[0] for name in imports(script)}
+
+
+def test_the_gop_lobe_needs_nothing_of_the_package_but_padding():
+    inside = "speechbrain_nocasa.lobes.gop", "speechbrain_nocasa.lobes.padding"
+    for path in PACKAGE / "lobes/padding.py", *PACKAGE.glob("lobes/gop/*.py"):
+        own = [name for name in imports(path) if name.startswith(PACKAGE.name)]
+        assert all(name.startswith(inside) for name in own), path
+
+
+def test_links_in_the_manual_lead_somewhere():
+    def headings(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return [
+            re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles
+        ]
+
+    for glob in "*.md", "docs/*.md", "recipes/*/*/README.md":
+        for page in ROOT.glob(glob):
+            for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text()):
+                name, _, anchor = link.partition("#")
+                target = page.parent / Path(name or page.name)
+                assert target.exists(), (page, link)
+                assert not anchor or anchor in headings(target), (page, link)

@@ -1,0 +1,95 @@
+"""Runs every recipe in one launch, and notes what each process did.
+
+torchrun --nproc_per_node 2 ranks.py FOLDER TABLE
+"""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from unittest import mock
+
+import torch
+from running import RECIPES, run_row
+from tiny import ROOT
+
+from speechbrain_nocasa.brains.base import TrainingBrain
+
+NOTHING_RANDOM = {
+    "speeds": [100],
+    "mismatch_prob": 0,
+    "dictionary_prob": 0,
+    "planted_prob": 0,
+}
+
+
+def run(recipe, output, table, batch_size, is_random=True):
+    """Return the clips that were trained on, and the weights' change."""
+    yaml = (ROOT / RECIPES[recipe]["Hparam_file"]).read_text()
+    options = {"batch_size": batch_size, "grad_accumulation_factor": 1}
+    options |= {"number_of_epochs": 1, "frozen_layers": 1}
+    options |= {"table": table} if "Custom" in recipe else {}
+    options |= {} if is_random or "whisper" in recipe else NOTHING_RANDOM
+    options = {k: v for k, v in options.items() if f"\n{k}:" in yaml}
+    notes, fit, train = {}, TrainingBrain.fit_best, torch.nn.Module.train
+
+    def flat(brain):
+        return torch.nn.utils.parameters_to_vector(brain.network.parameters())
+
+    def noting_fit(brain, dataset, *arguments):
+        before, step, seen = flat(brain), brain.fit_batch, []
+
+        def noting_step(batch):
+            seen.extend(batch.get("id") or [u.id for u in batch["utterance"]])
+            return step(batch)
+
+        brain.fit_batch = noting_step
+        fit_epochs, brain.fit = brain.fit, lambda *a: (fit_epochs(*a), note())
+
+        def note():
+            change = (flat(brain) - before).detach()
+            notes.update(seen=seen, size=len(dataset), change=change)
+            notes["weights"] = flat(brain).detach()
+
+        fit(brain, dataset, *arguments)
+
+    with ExitStack() as patches:
+        patches.enter_context(
+            mock.patch.object(TrainingBrain, "fit_best", noting_fit)
+        )
+        if not is_random:
+            patches.enter_context(
+                mock.patch.object(
+                    torch.nn.Module, "train", lambda m, _=True: train(m, False)
+                )
+            )
+        run_row(recipe, output, **options)
+    return notes
+
+
+def main(folder, table):
+    published = []
+    sys.addaudithook(
+        lambda event, paths: (
+            event == "os.rename" and published.append(str(paths[1]))
+        )
+    )
+    torch.distributed.init_process_group("gloo")
+    notes = {}
+    with mock.patch.multiple(
+        torch.distributed,
+        init_process_group=mock.DEFAULT,
+        destroy_process_group=mock.DEFAULT,
+    ):
+        for recipe in RECIPES:
+            for is_random in True, False:
+                output = Path(folder, str(is_random), recipe)
+                own = run(recipe, output, table, 1, is_random)
+                notes[recipe, is_random] = own | {"published": published.copy()}
+                published.clear()
+    torch.save(notes, Path(folder, f"rank_{os.environ['RANK']}.pt"))
+    torch.distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
