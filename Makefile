@@ -34,8 +34,8 @@ cuda:
 lint: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/yamllint" --strict hparams recipes/*/*/hparams
+	"$(BIN)/yamllint" --strict .github hparams recipes/*/*/hparams
 	"$(BIN)/codespell" *.md docs benchmarks hparams speechbrain_nocasa \
 		recipes/*/*/*.* recipes/*/*/hparams
-	"$(BIN)/mypy" speechbrain_nocasa benchmarks
+	"$(BIN)/mypy" speechbrain_nocasa benchmarks docs
 	for recipe in recipes/*/*/; do "$(BIN)/mypy" $$recipe*.py || exit 1; done

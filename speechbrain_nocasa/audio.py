@@ -146,7 +146,10 @@ def _decode(file: BinaryIO, longest: float) -> np.ndarray:
     _refuse_truncated_wav(file)
     # No protocols: a playlist must not open other files or addresses.
     with av.open(
-        file, "r", options={"protocol_whitelist": "none"}
+        file,
+        "r",
+        options={"protocol_whitelist": "none"},
+        metadata_errors="ignore",  # Recorders write tags in any encoding.
     ) as container:
         if not container.streams.audio:
             raise ValueError("it has no sound track")

@@ -60,15 +60,23 @@ def find_file(path: Path) -> str:
     file fits, the path comes back as it was.
     """
     path = Path(os.path.abspath(path))
-    if os.path.exists(path) or path == path.parent:
+    if os.path.exists(path):
         return str(path)
-    parent = Path(find_file(path.parent))
+    found = Path(path.anchor)
+    for name in path.parts[1:]:
+        names = [name] if os.path.exists(found / name) else _like(found, name)
+        if len(names) != 1:
+            return str(path)
+        found /= names[0]
+    return str(found)
+
+
+def _like(folder: Path, name: str) -> list[str]:
     try:
-        listing = _listing(parent, parent.stat().st_mtime_ns)
-    except (OSError, ValueError):
-        listing = {}
-    names = listing.get(_folded(path.name), [])
-    return str(parent / names[0] if len(names) == 1 else path)
+        listing = _listing(folder, folder.stat().st_mtime_ns)
+    except OSError:
+        return []
+    return listing.get(_folded(name), [])
 
 
 @lru_cache(maxsize=16)

@@ -27,7 +27,7 @@ from .lobes.scorers.gop import GOPScorer
 from .lobes.scorers.multilevel import MultiLevelScorer
 from .lobes.tapped import TappedEncoder
 from .model_card import recognizer_card, scorer_card
-from .model_format import find_folder, reading, writing
+from .model_format import SCORER_KINDS, find_folder, reading, writing
 from .scale import Scale
 
 if TYPE_CHECKING:
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 ENGLISH_MODEL = Path(__file__).parent / "english"
 
 _RECOGNIZER = "recognizer"
-_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level", _RECOGNIZER
 
 
 class Model(NamedTuple):
@@ -119,7 +118,7 @@ def load_model(folder: Path, exact: bool = True) -> Model:
 
     Unless `exact`, a folder that allows it has its backbone compiled.
     """
-    with reading(folder, *_KINDS) as config:
+    with reading(folder, *SCORER_KINDS, _RECOGNIZER) as config:
         if config["kind"] == _RECOGNIZER:
             return _plain_model(_encoder(folder, config))
         scorer: CTCNetwork

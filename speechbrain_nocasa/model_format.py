@@ -27,12 +27,11 @@ FORMAT_VERSION = 1
 
 # With config.json, a plain transformers model shows as one at no cost.
 _FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
-_SCORER = "a pronunciation scorer, for `nocasa score --model`"
+SCORER_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level"
 PURPOSES = {
-    "gop_ctc": _SCORER,
-    "prefix": _SCORER,
-    "e2e_r": _SCORER,
-    "multi_level": _SCORER,
+    **dict.fromkeys(
+        SCORER_KINDS, "a pronunciation scorer, for `nocasa score --model`"
+    ),
     "recognizer": "a recogniser, for `nocasa score --model` or as a backbone",
     "whisper": "a Whisper model with no rater, for `nocasa fluency --asr`",
     "fluency": "a fluency model, for `nocasa fluency --model`",

@@ -1,7 +1,6 @@
 """The one way in and out for users' tables, as people really save them."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -155,23 +154,19 @@ def _check_size(path: Path, size: int) -> None:
 
 @contextmanager
 def _delimited(path: Path, required: Sequence[str]) -> Iterator[Iterator]:
+    def lines(separator: str, strict: bool = False) -> Iterator[list[str]]:
+        with path.open(encoding=SPREADSHEET_ENCODING) as file:
+            yield from csv.reader(
+                file, delimiter=separator, skipinitialspace=True, strict=strict
+            )
+
     try:
-        text = path.read_text(encoding=SPREADSHEET_ENCODING)
+        tops = {separator: lines(separator) for separator in SEPARATORS}
+        yield lines(_with_header(path, tops, required)[0], strict=True)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text: save it as 'CSV UTF-8', or as .xlsx"
         ) from error
-
-    def lines(separator: str, strict: bool = False) -> Iterator[list[str]]:
-        return csv.reader(
-            io.StringIO(text),
-            delimiter=separator,
-            skipinitialspace=True,
-            strict=strict,
-        )
-
-    tops = {separator: lines(separator) for separator in SEPARATORS}
-    yield lines(_with_header(path, tops, required)[0], strict=True)
 
 
 @contextmanager

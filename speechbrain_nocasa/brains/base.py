@@ -75,9 +75,12 @@ class TrainingBrain(sb.Brain):
         run_opts: RunOptions | dict | None = None,
     ) -> None:
         checkpointer = Checkpointer(save_folder, {"network": network})
-        super().__init__(
-            {"network": network}, opt_class, hparams, run_opts, checkpointer
-        )
+        try:
+            super().__init__(
+                {"network": network}, opt_class, hparams, run_opts, checkpointer
+            )
+        except ValueError as error:  # A run option, such as fp16 on a CPU.
+            raise InputError(str(error)) from error
         if self.data_parallel_backend:
             raise InputError("use torchrun for several GPUs, not DataParallel")
         if min(batch_size, eval_batch_size) < 1:

@@ -112,7 +112,7 @@ class CTCEncoder(nn.Module):
             for weights in self.model.lm_head.parameters():
                 nn.init.zeros_(weights)
         if gradient_checkpointing:
-            self.model.gradient_checkpointing_enable()
+            self.model.activation_checkpointing_enable()
         if not self.layered:
             self._base.encoder.register_forward_pre_hook(self._mask_argument)
         self._freeze(freeze)

@@ -25,7 +25,7 @@ def thin_padding(states: Tensor, window: int) -> tuple[Tensor, Tensor, Tensor]:
     -------
     >>> _, positions, weights = thin_padding(torch.zeros(1, 100, 4), 1500)
     >>> len(positions), round(float(weights.exp().sum()), -1)
-    (188, 1480.0)
+    (189, 1500.0)
     """
     # The last frame has seen the edge of the input, so it goes to the end.
     own, end = states.shape[1] - 1, window - _KEPT_AT_THE_END

@@ -72,7 +72,7 @@ class Whisper(nn.Module):
             for half in base.encoder, base.decoder:
                 add_lora(half.layers, lora_rank, lora_alpha)
         if gradient_checkpointing:
-            self.model.gradient_checkpointing_enable()
+            self.model.activation_checkpointing_enable()
         self.train()
 
     @property

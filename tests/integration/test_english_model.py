@@ -54,11 +54,11 @@ def test_the_command_needs_no_model_or_slow_import_and_prints_json_alone(
 
 
 def test_the_compiled_backbone_stays_near_the_exact_one(scorer):
-    takes = [(speech(index), 16000) for index in range(10)]
-    prompts = [row["text"] for row in SAMPLE_ROWS[:10]]
+    takes = [(speech(index), 16000) for index in CLEAN[:10]]
+    prompts = [SAMPLE_ROWS[index]["text"] for index in CLEAN[:10]]
     exact = PronunciationScorer.from_pretrained(exact=True)
     ours, theirs = (
-        np.array([r.scores["total"] for r in results if r.scores])
+        np.array([r.scores["total"] for r in results])
         for results in (s.score_batch(takes, prompts) for s in (scorer, exact))
     )
     assert 0 < np.abs(ours - theirs).mean() < 0.15

@@ -186,7 +186,7 @@ def test_the_final_run_trains_on_dev_too(run):
     assert list(read_json(output / "metrics.json")) == ["test"]
     [checkpoint] = output.glob("save/CKPT*")
     # 40 clips make 5 batches, so 2 updates an epoch; 30 would make 4 batches.
-    assert (checkpoint / "dataloader-TRAIN.ckpt").read_text() == "5"
+    assert (checkpoint / "dataloader.ckpt").read_text() == "5"
 
 
 def test_each_ablation_changes_what_it_names(run, backbones):

@@ -137,7 +137,8 @@ def test_the_moved_model_gives_the_test_stages_scores(
 def test_another_backbone_under_the_adapters_is_refused(finished, tmp_path):
     folder = shutil.copytree(finished / "model", tmp_path / "model")
     other = write_backbone(tmp_path / "other", "norwegian", seed=1)
-    shutil.copy(other / "model.safetensors", folder / "backbone")
+    config = read_json(folder / "model.json") | {"backbone": str(other)}
+    (folder / "model.json").write_text(json.dumps(config))
     with pytest.raises(InputError, match="is not what .* was trained on"):
         PronunciationScorer.from_pretrained(folder)
 

@@ -62,7 +62,7 @@ def test_the_exported_epoch_is_the_best_by_dev_uar(settings, monkeypatch):
         scoring, "rating_metrics", lambda *a: measure(*a) | {"UAR": next(uars)}
     )
     exported = weights(train("Custom", **settings, number_of_epochs=3))[
-        "classifier.weight"
+        "head.safetensors", "classifier.weight"
     ]
     assert [torch.equal(exported, s) for s in snapshots] == [False, True, False]
 

@@ -12,7 +12,7 @@ from tiny import speech
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.activity import has_speech, trim_silence
-from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.audio import encode_audio, load_audio
 
 
 def tone(rate):
@@ -162,3 +162,10 @@ def test_the_detector_leaves_the_thread_count():
     assert (
         subprocess.check_output([sys.executable, "-c", script]).strip() == b"2"
     )
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm():
+    wave = encode_audio(speech(), "wav", "pcm_s16le")
+    assert b"Lavf" in wave
+    tagged = wave.replace(b"Lavf", "Åse ".encode("cp1252"), 1)
+    np.testing.assert_array_equal(load_audio(tagged), load_audio(wave))

@@ -21,7 +21,7 @@ def cache(tmp_path, monkeypatch):
 
 def save(folder, shape="english", seed=0):
     # A quarter of the first layer's channels must cover its ten inputs.
-    sizes = {"conv_dim": [256] + [16] * 6, "initializer_range": 0.1}
+    sizes = {"conv_dim": [256] * 2 + [16] * 5, "initializer_range": 0.1}
     source = write_backbone(folder / "source", shape, seed=seed, **sizes)
     backbone = Backbone(source)
     scorer = MultiLevelScorer(TappedEncoder(backbone, [1, 2], 0, 1))

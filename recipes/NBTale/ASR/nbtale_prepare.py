@@ -1,6 +1,7 @@
 """Reads the read speech of NB Tale (Språkbanken sbr-31): modules 1 and 2."""
 
 import logging
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -104,7 +105,7 @@ def _reason_to_leave_out(clip: Clip) -> str:
         return "its speaker ends in neither _t (train) nor _x (test)"
     if not clip.text.replace(" ", "").isalpha():
         return f"{clip.text!r} is not written in letters alone"
-    if not Path(clip.audio).is_file():
+    if not os.path.isfile(clip.audio):
         return f"no such file: {clip.audio}"
     return ""
 

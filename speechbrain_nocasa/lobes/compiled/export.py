@@ -15,7 +15,7 @@ from .layers import (
     Int8Convolution,
     Int8Linear,
     coloured_noises,
-    input_covariances,
+    measure_inputs,
     narrowed,
 )
 
@@ -56,14 +56,12 @@ def export_graph(encoder: TappedEncoder) -> bytes:
 
 def _cheapen(base: Any) -> None:
     # The second convolution does half the work of all seven, on channels that
-    # are functions of ten samples. Integers would blur its quiet channels.
+    # are functions of ten samples. Narrowing it beats integers.
     convolutions = base.feature_extractor.conv_layers
-    covariances = input_covariances(convolutions)
-    convolutions[1].conv = narrowed(convolutions[1].conv, covariances[0])
-    for layer, covariance in zip(
-        convolutions[2:], covariances[1:], strict=True
-    ):
-        layer.conv = Int8Convolution(layer.conv, covariance)
+    inputs = measure_inputs(convolutions)
+    convolutions[1].conv = narrowed(convolutions[1].conv, inputs[0])
+    for layer, own in zip(convolutions[2:], inputs[1:], strict=True):
+        layer.conv = Int8Convolution(layer.conv, own)
     layers = base.encoder.layers
     for name, module in list(layers.named_modules()):
         if isinstance(module, nn.Linear):

@@ -1,6 +1,7 @@
 """Cheaper stand-ins for a frozen backbone's layers, made from their weights."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,9 +9,25 @@ from torch import Tensor, nn
 
 # Without VNNI, pairs of 8-bit products overflow. Seven bits never do.
 _LARGEST_WEIGHT = 64
-_SMOOTHING = 0.7
-_KEPT_SHARE = 0.25
+_QUIET = 0.05
+_KEPT_SHARE = 9 / 32
 _NOISES, _BURSTS, _BURST_SAMPLES, _BANDS = 24, 24, 512, 9
+
+
+class Inputs(NamedTuple):
+    """What a convolution is given.
+
+    Attributes
+    ----------
+    rest : torch.Tensor
+        [channels] in silence. Quiet speech departs from it by so little that
+        only the departure may be approximated.
+    covariance : torch.Tensor
+        Of those departures, with quiet frames counting as much as loud ones.
+    """
+
+    rest: Tensor
+    covariance: Tensor
 
 
 class Int8Linear(nn.Module):
@@ -21,6 +38,7 @@ class Int8Linear(nn.Module):
 
     weight: Tensor
     scales: Tensor
+    bias: Tensor | None
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
@@ -29,7 +47,7 @@ class Int8Linear(nn.Module):
         levels = (weight / scales).round().to(torch.int8).contiguous()
         self.register_buffer("weight", levels)
         self.register_buffer("scales", scales)
-        self.bias = bias
+        self.register_buffer("bias", None if bias is None else bias.detach())
 
     def forward(self, frames: Tensor) -> Tensor:
         """Return what the layer would, to within about 1%."""
@@ -48,22 +66,22 @@ class Int8Linear(nn.Module):
 class Int8Convolution(nn.Module):
     """A convolution without padding, as an `Int8Linear` over its windows.
 
-    Channels differ a hundredfold in size. Part of that, as `covariance` shows
+    Channels differ a hundredfold in size. Half of that, as `inputs` show
     it, moves into the weights, so that the integers serve them all.
     """
 
     gains: Tensor
+    rest: Tensor
 
-    def __init__(self, convolution: nn.Conv1d, covariance: Tensor) -> None:
+    def __init__(self, convolution: nn.Conv1d, inputs: Inputs) -> None:
         super().__init__()
         weight = convolution.weight.detach()
-        sizes = covariance.diagonal().float().sqrt().clamp(min=1e-6)
+        sizes = inputs.covariance.diagonal().float().sqrt().clamp(min=1e-6)
         norms = weight.norm(dim=(0, 2)).clamp(min=1e-6)
-        self.register_buffer(
-            "gains", norms ** (1 - _SMOOTHING) / sizes**_SMOOTHING
-        )
+        self.register_buffer("gains", (norms / sizes).sqrt())
         windows = (weight.mT / self.gains).flatten(1)
-        self.linear = Int8Linear(windows, convolution.bias)
+        self.linear = Int8Linear(windows, _at_rest(convolution, inputs.rest))
+        self.register_buffer("rest", inputs.rest)
         [self.kernel], [self.stride] = (
             convolution.kernel_size,
             convolution.stride,
@@ -71,7 +89,7 @@ class Int8Convolution(nn.Module):
 
     def forward(self, channels: Tensor) -> Tensor:
         """Convolve [1, channels, frames]."""
-        frames = channels.mT * self.gains
+        frames = (channels.mT - self.rest) * self.gains
         count = (frames.shape[1] - self.kernel) // self.stride + 1
         rows = self.stride * torch.arange(count)[:, None] + torch.arange(
             self.kernel
@@ -81,39 +99,51 @@ class Int8Convolution(nn.Module):
 
 
 @torch.no_grad()
-def input_covariances(layers: nn.ModuleList) -> list[Tensor]:
-    """Measure what each convolution after the first is given, on noises.
-
-    Quiet frames count as much as loud ones.
-    """
-    sums = [torch.zeros((), dtype=torch.double) for _ in layers[1:]]
+def measure_inputs(layers: nn.ModuleList) -> list[Inputs]:
+    """Measure what each convolution after the first is given, on noises."""
+    frames = torch.zeros(1, 1, _BURST_SAMPLES)
+    measured = []
+    for layer in layers[:-1]:
+        frames = layer(frames)
+        size = frames.shape[1]
+        empty = torch.zeros(size, size, dtype=torch.double)
+        measured.append(Inputs(frames[0, :, -1].clone(), empty))
     for noise in coloured_noises():
         frames = noise[None, None]
-        for index, layer in enumerate(layers[:-1]):
+        for layer, (rest, covariance) in zip(layers, measured, strict=False):
             frames = layer(frames)
-            levelled = (frames[0] / (frames[0].norm(dim=0) + 1)).double()
-            sums[index] = sums[index] + levelled @ levelled.T
-    return sums
+            moved = (frames[0] - rest[:, None]).double()
+            levelled = moved / (moved.norm(dim=0) + _QUIET)
+            covariance += levelled @ levelled.T
+    return measured
+
+
+def _at_rest(convolution: nn.Conv1d, rest: Tensor) -> Tensor:
+    window = rest[:, None].expand(-1, convolution.kernel_size[0])
+    return convolution(window).detach()[:, 0]
 
 
 @torch.no_grad()
-def narrowed(convolution: nn.Conv1d, covariance: Tensor) -> nn.Module:
-    """Return two convolutions, with a quarter of the channels between them.
+def narrowed(convolution: nn.Conv1d, inputs: Inputs) -> nn.Module:
+    """Return two convolutions, with far fewer channels between them.
 
-    They are the best such pair on inputs of that `covariance`.
+    They are the best such pair for those `inputs`.
     """
     outputs, channels, kernel = convolution.weight.shape
     taps = convolution.weight.permute(0, 2, 1).flatten(0, 1).double()
-    powers, directions = torch.linalg.eigh(covariance)
+    powers, directions = torch.linalg.eigh(inputs.covariance)
     responses = taps @ (directions * powers.clamp(min=0).sqrt())
-    rank = int(_KEPT_SHARE * channels)
+    rank = int(_KEPT_SHARE * min(channels, len(taps)))
     basis = torch.linalg.svd(responses, full_matrices=False)[0][:, :rank]
 
     mix = nn.Conv1d(channels, rank, 1, bias=False)
     mix.weight.copy_((basis.T @ taps)[..., None])
     spread = nn.Conv1d(rank, outputs, kernel, convolution.stride[0])
     spread.weight.copy_(basis.unflatten(0, (outputs, kernel)).mT)
-    spread.bias = convolution.bias
+    assert spread.bias is not None
+    rest = inputs.rest
+    mixed = mix(rest[:, None])[:, 0]
+    spread.bias += _at_rest(convolution, rest) - _at_rest(spread, mixed)
     return nn.Sequential(mix, spread)
 
 
@@ -123,9 +153,9 @@ def coloured_noises() -> Iterator[Tensor]:
     bands = np.linspace(0, 1, _BANDS)
     pitches = np.linspace(0, 1, _BURST_SAMPLES // 2 + 1) ** 0.5
     for _ in range(_NOISES):
-        channel = draw.normal(size=_BANDS) - draw.uniform(0, 5) * bands
-        gains = draw.normal(channel, 1.5, (_BURSTS, _BANDS))
-        gains += draw.normal(size=(_BURSTS, 1))
+        channel = draw.normal(0, 1.5, _BANDS) - draw.uniform(0, 10) * bands
+        gains = draw.normal(channel, 1.0, (_BURSTS, _BANDS))
+        gains += draw.normal(0, 1.5, (_BURSTS, 1))
         spectra = np.exp([np.interp(pitches, bands, row) for row in gains])
         white = np.fft.rfft(draw.normal(size=(_BURSTS, _BURST_SAMPLES)))
         noise = np.fft.irfft(spectra * white).ravel()

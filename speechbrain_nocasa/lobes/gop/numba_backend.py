@@ -171,7 +171,7 @@ class _Recurrence(torch.autograd.Function):
             for width in widths
         }
         with _torch_threads():
-            _fill_lattices(batch, _array(log_probs, torch.double))
+            _fill_lattices(batch, _array(log_probs, log_probs.dtype))
             for width, total in totals.items():
                 _fill_gaps(batch, width, total)
 

@@ -218,6 +218,8 @@ def gap_backward(
     held, held_exp = _zeros(size)
     held_share = np.empty((frames, size))
     ending_grad = np.empty((frames, size))
+    weights, total_exp = totals_grad / totals[0], totals[1].copy()
+    weights[blank] = 0.0
     for t in range(p, frames - q):
         before, after = _cells(prefix, t, p), _cells(suffix, frames - t - 1, q)
         for v in range(size):
@@ -232,9 +234,7 @@ def gap_backward(
             )
             held[v], held_exp[v] = holding
             held_share[t, v] = share(previous, arriving)
-            total = totals[0, v], totals[1, v]
-            ending_grad[t, v] = totals_grad[v] * share(ending, total)
-        ending_grad[t, blank] = 0.0
+            ending_grad[t, v] = weights[v] * share(ending, (1.0, total_exp[v]))
 
     held_grad = np.zeros(size)
     for t in range(frames - q - 1, p - 1, -1):

@@ -28,6 +28,7 @@ _BITS_OF_2_TO_52 = (1023 + 52) << _MANTISSA_BITS
 _BIAS = 2.0**52 + 1023
 # Too small to change a sum, too large to lead to slow subnormal floats.
 _NEGLIGIBLE = -200.0
+_TAYLOR = tuple(math.sqrt(2) / math.factorial(n) for n in range(12, -1, -1))
 
 inline = njit(fastmath=True, error_model="numpy", forceinline=True)
 
@@ -67,15 +68,25 @@ def share(part: Wide, whole: Wide) -> float:
     return part[0] * _power_of_two(part[1] - whole[1]) / whole[0]
 
 
-@njit
+@inline
+def _exp(small: float) -> float:
+    """Taylor's series about log(2) / 2, since a call to exp would stop SIMD."""
+    total, step = 0.0, small - LOG_2 / 2
+    for coefficient in _TAYLOR:
+        total = total * step + coefficient
+    return total
+
+
+@njit(error_model="numpy")
 def from_logs(log_probs: np.ndarray, pairs: np.ndarray) -> None:
     """Write exp(log_probs) [T, V] to `pairs` [T, pair, V]."""
-    for t, v in np.ndindex(log_probs.shape):
-        pair = ZERO
-        if log_probs[t, v] > LOWEST_EMISSION:
-            exponent = np.floor(log_probs[t, v] / LOG_2)
-            pair = math.exp(log_probs[t, v] - exponent * LOG_2), exponent
-        pairs[t, 0, v], pairs[t, 1, v] = pair
+    for t in range(len(log_probs)):
+        for v in range(log_probs.shape[1]):
+            log = np.float64(log_probs[t, v])
+            log = log if log > LOWEST_EMISSION else ZERO[1] * LOG_2
+            exponent = np.floor(log * (1 / LOG_2))
+            pairs[t, 0, v] = _exp(log - exponent * LOG_2)
+            pairs[t, 1, v] = exponent
 
 
 def to_log(pairs: np.ndarray, axis: int) -> np.ndarray:

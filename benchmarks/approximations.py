@@ -1,0 +1,86 @@
+"""Measure what each approximation costs, on a run's test speakers.
+
+python benchmarks/approximations.py english RUN [--model M] [--split dev]
+python benchmarks/approximations.py whisper RUN --model openai/whisper-base
+
+RUN is the output folder of the speechocean762 recipe, or of Whisper's train.py.
+"""
+
+import argparse
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+
+from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.corpus import read_manifest
+from speechbrain_nocasa.fluency.folder import saved_language
+from speechbrain_nocasa.fluency.transcription import transcribe
+from speechbrain_nocasa.fluency.utterances import Utterance, subsets
+from speechbrain_nocasa.lexicon import ARPABET
+from speechbrain_nocasa.lobes.scorers.multilevel import MultiLevelScorer
+from speechbrain_nocasa.lobes.whisper import WINDOW_SECONDS, Whisper
+from speechbrain_nocasa.metrics import (
+    describe_metrics,
+    error_rates_with_intervals,
+)
+from speechbrain_nocasa.model_folder import open_model
+from speechbrain_nocasa.sentences import SCORE_KEYS, Sentence
+from speechbrain_nocasa.text import split_letters
+from speechbrain_nocasa.whisper_source import WhisperSource
+
+
+@torch.no_grad()
+def english(run: Path, split: str, model: str | None) -> None:
+    """Pearson with the experts, as the recipe measures it."""
+    sentences = read_manifest(run / "save", False, Sentence)[split]
+    for exact in True, False:
+        scorer, intake, *_ = open_model(model, exact)
+        assert isinstance(scorer, MultiLevelScorer)
+        rows = []
+        for sentence in sentences:
+            samples = torch.from_numpy(intake.load(sentence.audio))
+            prompt = [[ARPABET.units[p] for p in w] for w in sentence.phones]
+            encoded = scorer.encode(scorer.encoder.frozen_part([samples]))
+            phones, words, whole, _ = scorer.rate(encoded, [prompt])
+            rows.append([phones[0], *words[0].T, *whole.T])
+        print("exact:" if exact else "compiled:")
+        for key, scores in zip(
+            SCORE_KEYS, zip(*rows, strict=True), strict=True
+        ):
+            rated = np.concatenate([s.ratings[key] for s in sentences])
+            print(f"  {key} {np.corrcoef(torch.cat(scores), rated)[0, 1]:.4f}")
+
+
+def whisper(run: Path, split: str, model: str | None) -> None:
+    """A stock Whisper's WER with all its padding, and with that thinned."""
+    utterances = read_manifest(run / "save", False, Utterance)[split]
+    source = WhisperSource(str(model), saved_language(run / "model"))
+    stock = Whisper(source).eval()
+    recordings = [load_audio(u.audio) for u in utterances]
+    texts = {"thinned": transcribe(stock, recordings)}
+    with mock.patch.object(stock, "_window", return_value=WINDOW_SECONDS):
+        texts["padded"] = transcribe(stock, recordings)
+    for name, members in subsets(utterances):
+        places = [*map(utterances.index, members)]
+        report = error_rates_with_intervals(
+            [split_letters(u.transcript) for u in members],
+            {
+                f"{way}_WER": [split_letters(own[i] or "") for i in places]
+                for way, own in texts.items()
+            },
+            [u.speaker for u in members],
+        )
+        print(f"{name}: {describe_metrics(report)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["english", "whisper"])
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--model")
+    parser.add_argument("--split", default="test")
+    args = parser.parse_args()
+    measure = english if args.what == "english" else whisper
+    measure(args.run, args.split, args.model)
