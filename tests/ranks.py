@@ -69,11 +69,12 @@ def run(recipe, output, table, batch_size, is_random=True):
 
 def main(folder, table):
     published = []
-    sys.addaudithook(
-        lambda event, paths: (
-            event == "os.rename" and published.append(str(paths[1]))
-        )
-    )
+
+    def note_rename(event, paths):
+        if event == "os.rename" and str(paths[1]).startswith(folder):
+            published.append(str(paths[1]))
+
+    sys.addaudithook(note_rename)
     torch.distributed.init_process_group("gloo")
     notes = {}
     with mock.patch.multiple(

@@ -15,7 +15,9 @@ TRAINED = [recipe for recipe in RECIPES if recipe != "MalayTamil/raters"]
 @pytest.fixture(scope="module")
 def launch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
-    table = write_rows(folder / "table.csv", ROWS[::3])
+    table = write_rows(
+        folder / "table.csv", [r for n, r in enumerate(ROWS) if n % 10 < 2]
+    )
     subprocess.run(
         [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2"]
         + ["--rdzv_backend=c10d", "--rdzv_endpoint=127.0.0.1:0"]

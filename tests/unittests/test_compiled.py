@@ -20,10 +20,14 @@ def cache(tmp_path, monkeypatch):
 
 
 def save(folder, shape="english", seed=0):
-    # A quarter of the first layer's channels must cover its ten inputs.
-    sizes = {"conv_dim": [256] * 2 + [16] * 5, "initializer_range": 0.1}
+    sizes = {"conv_dim": [64] * 2 + [16] * 5, "initializer_range": 0.1}
     source = write_backbone(folder / "source", shape, seed=seed, **sizes)
     backbone = Backbone(source)
+    # Like a trained one, the second convolution uses few of its dimensions.
+    network = backbone.load_model()
+    second = network.base_model.feature_extractor.conv_layers[1].conv.weight
+    second.data = torch.tensordot(torch.randn(64, 5) / 2, second.data[:5], 1)
+    backbone.save(network, source)
     scorer = MultiLevelScorer(TappedEncoder(backbone, [1, 2], 0, 1))
     model = Model(scorer, Intake(backbone, True, 0.5, english=True))
     save_multilevel(model, folder / "model", "", True, compile_backbone=True)

@@ -27,7 +27,9 @@ class _Taps(nn.Module):
 
     def forward(self, samples: Tensor) -> Tensor:
         base, clip = self.encoder.model.base_model, self.encoder.scaled(samples)
-        layers = base(clip[None], output_hidden_states=True).hidden_states
+        outputs = base(clip[None], output_hidden_states=True)
+        # Only the latter has been through any final layer norm.
+        layers = *outputs.hidden_states[:-1], outputs.last_hidden_state
         return torch.cat([layers[tap][0] for tap in self.encoder.taps], 1)
 
 

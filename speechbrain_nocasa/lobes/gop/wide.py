@@ -82,7 +82,7 @@ def from_logs(log_probs: np.ndarray, pairs: np.ndarray) -> None:
     """Write exp(log_probs) [T, V] to `pairs` [T, pair, V]."""
     for t in range(len(log_probs)):
         for v in range(log_probs.shape[1]):
-            log = np.float64(log_probs[t, v])
+            log: float = np.float64(log_probs[t, v])
             log = log if log > LOWEST_EMISSION else ZERO[1] * LOG_2
             exponent = np.floor(log * (1 / LOG_2))
             pairs[t, 0, v] = _exp(log - exponent * LOG_2)

@@ -1,6 +1,6 @@
 """On a GPU: GOP against `ctc_loss`, and a bf16 step of each scorer at 1B size.
 
-    python benchmarks/cuda.py
+    python benchmarks/gpu.py
 
 The backbone has random weights, so nothing is downloaded.
 """
