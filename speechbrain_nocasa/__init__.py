@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # seldom recur, that only fills 2 GB.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+# Or ONNX Runtime reports each use to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["FluencyScorer", "InputError", "PronunciationScorer"]
 

@@ -11,7 +11,7 @@ from speechbrain.utils.distributed import run_on_main
 from torch import Tensor
 from tqdm import tqdm
 
-from .. import activity
+from .. import activity, lobes
 from ..activity import trim_silence
 from ..audio import SAMPLE_RATE, load_audio
 from ..errors import InputError
@@ -20,7 +20,6 @@ from ..fingerprints import code_fingerprint, fingerprint, weights_fingerprint
 from ..fluency import transcription
 from ..fluency.tuning import Example
 from ..fluency.utterances import PICTURE, READING, TASKS, Utterance
-from ..lobes import whisper as whisper_lobe
 from ..lobes.whisper import WINDOW_SECONDS, Whisper, window_for
 from ..metrics import error_rate
 from ..text import split_letters
@@ -86,7 +85,7 @@ class WhisperBrain(TrainingBrain):
             self.network.source.start,
             self.network.short_windows_up_to,
             self.network.source.source,
-            code_fingerprint(activity, transcription, whisper_lobe),
+            code_fingerprint(activity, transcription, lobes),
         ]
         path = self.save_folder / f"transcripts-{fingerprint(*made_by)}.json"
         texts = read_json(path) if path.exists() else {}

@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +17,7 @@ from ..whisper_source import WhisperSource
 from .augment import BlockMasking
 from .lora import add_lora, merge_lora
 from .thin_padding import accept_frame_weights, thin_padding
+from .whisper_search import greedy_search
 
 WINDOW_SECONDS = 30
 # Short windows come in few sizes, so that clips can share a batch unmasked.
@@ -105,7 +105,9 @@ class Whisper(nn.Module):
             texts = [transcripts[index] for index in group]
             inputs = self._pad([start + tokens for tokens in texts], end)
             labels = self._pad([[*tokens, end] for tokens in texts], _IGNORED)
-            decoded = self._decode(inputs, states, use_cache=False)
+            decoded = self.model.model.decoder(
+                inputs, encoder_hidden_states=states, use_cache=False
+            )
             states = decoded.last_hidden_state[:, len(start) - 1 :]
             outputs.append(states[labels != _IGNORED])
             targets.append(labels[labels != _IGNORED])
@@ -116,21 +118,18 @@ class Whisper(nn.Module):
     def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:
         """Decode greedily. A clip that reaches the token cap gives None."""
         heard = {
-            index: (
-                row,
-                row.new_zeros(len(row)) if weights is None else weights,
-            )
+            index: (row, weights)
             for group, states, weights in self._encode(clips)
             for index, row in zip(group, states, strict=True)
         }
-        # All windows share one search, whose steps cost the same for few rows.
-        rows = [heard[index] for index in range(len(clips))]
-        states = pad_sequence([row for row, _ in rows], True)
-        weights = pad_sequence([w.flatten() for _, w in rows], True, -torch.inf)
+        # All windows share one search, whose steps cost as much for few rows.
+        in_order = [heard[index] for index in range(len(clips))]
         caps = [*map(self._token_cap, clips)]
         texts: list[str | None] = [None] * len(clips)
-        for index, tokens in self._search(states, weights[:, None, None], caps):
-            texts[index] = self.source.decode(tokens)
+        for row, tokens in greedy_search(
+            self.model, self.source, in_order, caps
+        ):
+            texts[row] = self.source.decode(tokens)
         return texts
 
     @torch.no_grad()
@@ -201,53 +200,9 @@ class Whisper(nn.Module):
                 return_tensors="pt",
             ).input_features
 
-    def _search(
-        self, states: Tensor, weights: Tensor, caps: list[int]
-    ) -> Iterator[tuple[int, list[int]]]:
-        """Give the row and the tokens of each transcript that ends in time."""
-        end, unspoken = self.source.end, self.source.unspoken.to(states.device)
-        texts: dict[int, list[int]] = {row: [] for row in range(len(states))}
-        inputs, cache = self._pad([self.source.start] * len(texts), end), None
-        while texts:
-            decoded = self._decode(
-                inputs,
-                states,
-                cache=cache,
-                use_cache=True,
-                frame_weights=weights,
-            )
-            logits = self._logits(decoded.last_hidden_state[:, -1])
-            best = logits[: end + 1].masked_fill(unspoken[:, None], -torch.inf)
-            best = best.max(0).indices
-            going = []
-            for place, (row, token) in enumerate(
-                zip(list(texts), best.tolist(), strict=True)
-            ):
-                if token == end:
-                    yield row, texts.pop(row)
-                elif len(texts[row]) == caps[row]:
-                    del texts[row]
-                else:
-                    texts[row].append(token)
-                    going.append(place)
-            inputs, cache = best[going, None], decoded.cache
-            if 0 < len(going) < len(states):
-                states, weights = states[going], weights[going]
-                cache.batch_select_indices(torch.tensor(going))
-
-    def _logits(self, states: Tensor) -> Tensor:
-        """Return [tokens, rows]. A CPU is faster this way, with two or more."""
-        columns = states.expand(max(len(states), 2), -1).contiguous().T
-        return (self.model.proj_out.weight @ columns)[:, : len(states)]
-
     def _token_cap(self, clip: np.ndarray) -> int:
         seconds = math.ceil(len(clip) / SAMPLE_RATE)
         return min(_TOKENS_PER_SECOND * seconds, self.source.token_limit)
-
-    def _decode(self, inputs: Tensor, states: Tensor, **options: Any) -> Any:
-        return self.model.model.decoder(
-            inputs, encoder_hidden_states=states, **options
-        )
 
     def _pad(self, rows: Sequence[list[int]], value: int) -> Tensor:
         tensors = [torch.tensor(row, device=self.model.device) for row in rows]

@@ -122,6 +122,16 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    script = (
+        "import speechbrain_nocasa.activity as a, numpy;"
+        "a.has_speech(numpy.arange(999.0))"
+    )
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=home, check=True)
+    assert not [*tmp_path.rglob("*")]
+
+
 def test_a_hub_id_is_downloaded(folder, scorer, monkeypatch, tmp_path):
     def download(name, allow_patterns, tqdm_class):
         def unwanted(parent, names):
