@@ -1,0 +1,60 @@
+"""Whisper's greedy search, over clips of any lengths at once."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ..whisper_source import WhisperSource
+
+
+def greedy_search(
+    model: Any,
+    source: WhisperSource,
+    heard: Sequence[tuple[Tensor, Tensor | None]],
+    caps: Sequence[int],
+) -> Iterator[tuple[int, list[int]]]:
+    """Give the index and the tokens of each transcript that ends by its cap.
+
+    `heard` has each clip's encoder states, and any weights of `thin_padding`.
+    """
+    states = pad_sequence([own for own, _ in heard], True)
+    rows = [s.new_zeros(len(s)) if w is None else w.flatten() for s, w in heard]
+    weights = pad_sequence(rows, True, -torch.inf)[:, None, None]
+    end, unspoken = source.end, source.unspoken.to(states.device)[:, None]
+    texts: dict[int, list[int]] = {row: [] for row in range(len(states))}
+    inputs = torch.tensor([source.start] * len(texts), device=states.device)
+    cache = None
+    while texts:
+        decoded = model.model.decoder(
+            inputs,
+            encoder_hidden_states=states,
+            cache=cache,
+            use_cache=True,
+            frame_weights=weights,
+        )
+        logits = _logits(model, decoded.last_hidden_state[:, -1])[: end + 1]
+        best = logits.masked_fill(unspoken, -torch.inf).max(0).indices
+        going = []
+        for place, (row, token) in enumerate(
+            zip(list(texts), best.tolist(), strict=True)
+        ):
+            if token == end:
+                yield row, texts.pop(row)
+            elif len(texts[row]) == caps[row]:
+                del texts[row]
+            else:
+                texts[row].append(token)
+                going.append(place)
+        inputs, cache = best[going, None], decoded.cache
+        if 0 < len(going) < len(states):
+            states, weights = states[going], weights[going]
+            cache.batch_select_indices(torch.tensor(going))
+
+
+def _logits(model: Any, states: Tensor) -> Tensor:
+    """Return [tokens, rows]. A CPU is faster this way, and with two or more."""
+    columns = states.expand(max(len(states), 2), -1).contiguous().T
+    return (model.proj_out.weight @ columns)[:, : len(states)]
