@@ -9,6 +9,7 @@ default it is the bundled synthetic sample.
 import argparse
 import multiprocessing
 import random
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -47,7 +48,8 @@ def jobs(clips: list[Clip], whisper: str) -> dict[str, list[Callable]]:
 def run(job: Callable) -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    job()
+    with warnings.catch_warnings(action="ignore"):
+        job()
 
 
 if __name__ == "__main__":

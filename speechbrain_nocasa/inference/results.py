@@ -80,8 +80,8 @@ class FluencyResult:
     transcript : str or None
         What Whisper heard.
     transcript_failed : bool or None
-        Whisper found no word, or hit its token cap. The level and the measures
-        then come from the audio's timing alone.
+        Whisper found no word, looped or hit its token cap. The level and the
+        measures then come from the audio's timing alone.
     measures : Measures or None
         The numbers behind the level.
     reasons : tuple of str, or None

@@ -22,8 +22,7 @@ from .whisper_search import greedy_search
 WINDOW_SECONDS = 30
 # Short windows come in few sizes, so that clips can share a batch unmasked.
 _WINDOW_STEP = 2
-# Several times the fastest speech, even at a few tokens a letter. It ends
-# the loops that Whisper falls into.
+# Several times the fastest speech, even at a few tokens a letter.
 _TOKENS_PER_SECOND = 50
 _IGNORED = -100
 _POOLED_LAYERS = 4
@@ -116,7 +115,7 @@ class Whisper(nn.Module):
 
     @torch.no_grad()
     def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:
-        """Decode greedily. A clip that reaches the token cap gives None."""
+        """Decode greedily. A loop, or the token cap, gives None."""
         heard = {
             index: (row, weights)
             for group, states, weights in self._encode(clips)

@@ -9,6 +9,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..whisper_source import WhisperSource
 
+# No child repeats a phrase so often, and Whisper then never stops.
+_LOOP_REPEATS, _LOOP_TOKENS, _LONGEST_PHRASE = 8, 32, 16
+
 
 def greedy_search(
     model: Any,
@@ -16,8 +19,9 @@ def greedy_search(
     heard: Sequence[tuple[Tensor, Tensor | None]],
     caps: Sequence[int],
 ) -> Iterator[tuple[int, list[int]]]:
-    """Give the index and the tokens of each transcript that ends by its cap.
+    """Give the index and the tokens of each transcript that ends.
 
+    One that loops or reaches its cap is left out.
     `heard` has each clip's encoder states, and any weights of `thin_padding`.
     """
     states = pad_sequence([own for own, _ in heard], True)
@@ -43,7 +47,7 @@ def greedy_search(
         ):
             if token == end:
                 yield row, texts.pop(row)
-            elif len(texts[row]) == caps[row]:
+            elif len(texts[row]) == caps[row] or is_looping(texts[row]):
                 del texts[row]
             else:
                 texts[row].append(token)
@@ -52,6 +56,24 @@ def greedy_search(
         if 0 < len(going) < len(states):
             states, weights = states[going], weights[going]
             cache.batch_select_indices(torch.tensor(going))
+
+
+def is_looping(tokens: list[int]) -> bool:
+    """Whether a transcript ends in one phrase, over and over.
+
+    Example
+    -------
+    >>> is_looping([9, *[1, 2, 3, 4] * 8]), is_looping([9, *[1, 2, 3, 4] * 7])
+    (True, False)
+    """
+    for phrase in range(1, _LONGEST_PHRASE + 1):
+        span = max(_LOOP_REPEATS * phrase, _LOOP_TOKENS)
+        if (
+            len(tokens) >= span
+            and tokens[-span:-phrase] == tokens[phrase - span :]
+        ):
+            return True
+    return False
 
 
 def _logits(model: Any, states: Tensor) -> Tensor:

@@ -124,8 +124,14 @@ def test_lora_leaves_the_base_alone_and_merges_on_export(
     torch.testing.assert_close(exported(clips, tokens), adapted)
 
 
-def test_a_decode_that_never_ends_is_none(whisper_folder):
-    assert load(whisper_folder).eval().transcribe([speech()[:8000]]) == [None]
+def test_a_decode_that_loops_is_none_well_before_its_cap(whisper_folder):
+    whisper, steps = load(whisper_folder).eval(), []
+    whisper.model.model.decoder.embed_positions.weight.data.zero_()
+    whisper.model.model.decoder.register_forward_hook(
+        lambda *_: steps.append(1)
+    )
+    assert whisper.transcribe([np.tile(speech(), 8)]) == [None]
+    assert len(steps) < 150
 
 
 def test_a_long_recording_is_heard_whole_and_its_silence_is_not(whisper_folder):
