@@ -77,13 +77,17 @@ def save_multilevel(
     """Replace `folder` with a `MultiLevelScorer`'s model.
 
     A backbone that came from a folder is always copied in. With
-    `compile_backbone`, one with no adapters scores as a `CompiledEncoder`.
+    `compile_backbone`, a wav2vec 2.0 with no adapters scores compiled.
     """
     encoder = model.scorer.encoder
     assert isinstance(encoder, TappedEncoder)
     backbone, facts = encoder.backbone, _facts(model)
     facts |= {"encoder": encoder.options, "fingerprint": _fingerprint(encoder)}
-    facts["compiled"] = compile_backbone and not encoder.options["lora_layers"]
+    facts["compiled"] = (
+        compile_backbone
+        and backbone.config.model_type == "wav2vec2"
+        and not encoder.options["lora_layers"]
+    )
     if not copy_backbone and not Path(backbone.source).exists():
         facts["backbone"] = backbone.source
     with writing(folder, model.scorer.kind, facts, card) as draft:
@@ -185,8 +189,13 @@ def _plain_model(encoder: CTCEncoder) -> Model:
     return Model(CTCNetwork(encoder).eval(), intake, None, Calibration())
 
 
+def _own_backbone(folder: Path) -> Path:
+    # Absolute, or if it were missing it would be looked up as a hub name.
+    return folder.absolute() / "backbone"
+
+
 def _encoder(folder: Path, config: dict) -> CTCEncoder:
-    backbone = Backbone(folder / "backbone")
+    backbone = Backbone(_own_backbone(folder))
     if asdict(backbone.vocabulary) != config["vocabulary"]:
         raise ValueError("the backbone has another vocabulary")
     return CTCEncoder(backbone)
@@ -203,7 +212,7 @@ def _scorer_class(kind: str) -> Any:
 
 
 def _multilevel(folder: Path, config: dict, exact: bool) -> MultiLevelScorer:
-    source = str(config.get("backbone", folder / "backbone"))
+    source = str(config.get("backbone", _own_backbone(folder)))
     load = partial(_tapped, source, folder, config)
     if exact or not config["compiled"]:
         return MultiLevelScorer(load(), **config["scorer"])

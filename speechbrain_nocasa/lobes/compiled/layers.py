@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 # Without VNNI, pairs of 8-bit products overflow. Seven bits never do.
 _LARGEST_WEIGHT = 64
+# Frames that are smaller than this count for less in a fit.
 _QUIET = 0.05
+# Of a narrowed layer's channels.
 _KEPT_SHARE = 9 / 32
 _NOISES, _BURSTS, _BURST_SAMPLES, _BANDS = 24, 24, 512, 9
 
@@ -91,9 +93,8 @@ class Int8Convolution(nn.Module):
         """Convolve [1, channels, frames]."""
         frames = (channels.mT - self.rest) * self.gains
         count = (frames.shape[1] - self.kernel) // self.stride + 1
-        rows = self.stride * torch.arange(count)[:, None] + torch.arange(
-            self.kernel
-        )
+        starts = self.stride * torch.arange(count)
+        rows = starts[:, None] + torch.arange(self.kernel)
         windows = frames.index_select(1, rows.flatten())
         return self.linear(windows.view(1, count, -1)).mT
 
