@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.ndimage import uniform_filter1d
 
 from .audio import SAMPLE_RATE
 
@@ -65,7 +64,7 @@ def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
     pieces = []
     while len(samples) > longest:
         squares = np.square(samples[: longest + _QUIET_SPAN], dtype=float)
-        power = uniform_filter1d(squares, _QUIET_SPAN)
+        power = _smoothed(squares, _QUIET_SPAN)
         least = longest // 3
         most = min(longest, len(samples) - least)
         cut = least + int(power[least:most].argmin())
@@ -111,7 +110,7 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
     ]
     spans = []
     if heard.any():
-        power = uniform_filter1d(frames.var(1, dtype=np.float64), 3)
+        power = _smoothed(frames.var(1, dtype=np.float64), 3)
         floor = np.percentile(power[heard], 95) / 10 ** (_SPEECH_RANGE_DB / 10)
         edges = np.flatnonzero(np.diff(np.pad(heard & (power > floor), 1)))
         spans = [
@@ -126,6 +125,12 @@ def window_power(samples: np.ndarray) -> np.ndarray:
     """Return the power of each 20 ms."""
     windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
     return windows.var(1, dtype=np.float64)
+
+
+def _smoothed(values: np.ndarray, width: int) -> np.ndarray:
+    from scipy.ndimage import uniform_filter1d  # Slow, and seldom needed.
+
+    return uniform_filter1d(values, width)
 
 
 def _frame_probabilities(
