@@ -15,29 +15,29 @@ import torch
 
 from speechbrain_nocasa.audio import load_audio
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.fluency.folder import saved_language
+from speechbrain_nocasa.corpus.rated_sentences import SCORE_KEYS, RatedSentence
 from speechbrain_nocasa.fluency.transcription import transcribe
 from speechbrain_nocasa.fluency.utterances import Utterance, subsets
-from speechbrain_nocasa.lexicon import ARPABET
-from speechbrain_nocasa.lobes.scorers.multilevel import MultiLevelScorer
+from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
 from speechbrain_nocasa.lobes.whisper import WINDOW_SECONDS, Whisper
 from speechbrain_nocasa.metrics import (
     describe_metrics,
     error_rates_with_intervals,
 )
-from speechbrain_nocasa.model_folder import open_model
-from speechbrain_nocasa.sentences import SCORE_KEYS, Sentence
-from speechbrain_nocasa.text import split_letters
-from speechbrain_nocasa.whisper_source import WhisperSource
+from speechbrain_nocasa.models.fluency import saved_language
+from speechbrain_nocasa.models.pronunciation import open_model
+from speechbrain_nocasa.models.whisper_source import WhisperSource
+from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.spelling import split_letters
 
 
 @torch.no_grad()
 def english(run: Path, split: str, model: str | None) -> None:
     """Pearson with the experts, as the recipe measures it."""
-    sentences = read_manifest(run / "save", False, Sentence)[split]
+    sentences = read_manifest(run / "save", False, RatedSentence)[split]
     for exact in True, False:
         scorer, intake, *_ = open_model(model, exact)
-        assert isinstance(scorer, MultiLevelScorer)
+        assert isinstance(scorer, MultiAspectNetwork)
         rows = []
         for sentence in sentences:
             samples = torch.from_numpy(intake.load(sentence.audio))

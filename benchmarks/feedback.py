@@ -22,15 +22,16 @@ from speechbrain_nocasa.audio import (
     load_audio,
 )
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.inference.results import PronunciationResult
-from speechbrain_nocasa.lexicon import ARPABET
-from speechbrain_nocasa.sentences import WRONG_WORD, Sentence
+from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
+from speechbrain_nocasa.results import PronunciationResult
+from speechbrain_nocasa.scale import WRONG_WORD
+from speechbrain_nocasa.text.english.lexicon import ARPABET
 
 GOOD, WEAK = 8, 5
-Scored = list[tuple[Sentence, PronunciationResult]]
+Classified = list[tuple[RatedSentence, PronunciationResult]]
 
 
-def agreement(scored: Scored) -> None:
+def agreement(scored: Classified) -> None:
     """Report on prompts as users give them, with the dictionary's phones."""
     weak = [r.status == "ok" for s, r in scored if total(s) <= WEAK]
     show("weak readers who are scored", weak)
@@ -71,7 +72,7 @@ def agreement(scored: Scored) -> None:
     show("within a point, if not", np.array(near)[~flags])
 
 
-def planted(scorer: PronunciationScorer, good: Scored) -> None:
+def planted(scorer: PronunciationScorer, good: Classified) -> None:
     """Change one phone of each prompt, to any other."""
     draw, outcomes = random.Random(0), []
     for sentence, _ in good:
@@ -100,7 +101,7 @@ def planted(scorer: PronunciationScorer, good: Scored) -> None:
         show(f"planted phone, {name}", hits)
 
 
-def other_prompts(scorer: PronunciationScorer, good: Scored) -> None:
+def other_prompts(scorer: PronunciationScorer, good: Classified) -> None:
     """Give each recording the prompt of another."""
     draw, texts = random.Random(0), sorted({s.text for s, _ in good})
     prompts = [draw.choice([t for t in texts if t != s.text]) for s, _ in good]
@@ -111,7 +112,7 @@ def other_prompts(scorer: PronunciationScorer, good: Scored) -> None:
     )
 
 
-def miscues(scorer: PronunciationScorer, good: Scored) -> None:
+def miscues(scorer: PronunciationScorer, good: Classified) -> None:
     """Cut a word out of each recording, and then play it twice."""
     draw, skips, repeats = random.Random(0), [], []
     for sentence, result in good:
@@ -138,7 +139,7 @@ def miscues(scorer: PronunciationScorer, good: Scored) -> None:
     show("a doubled word is called repeated", repeats)
 
 
-def microphones(scorer: PronunciationScorer, scored: Scored) -> None:
+def microphones(scorer: PronunciationScorer, scored: Classified) -> None:
     """Report how far each change to the sound moves the total."""
     changes: dict[str, Callable[[np.ndarray], Recording]] = {
         "20 dB quieter, 16-bit": lambda x: encode_audio(
@@ -191,7 +192,7 @@ def calibration_error(pairs: list) -> float:
     return float(np.mean(gaps))
 
 
-def total(sentence: Sentence) -> float:
+def total(sentence: RatedSentence) -> float:
     return sentence.ratings["total"][0]
 
 
@@ -212,7 +213,9 @@ def main() -> None:
     args = parser.parse_args()
 
     scorer = PronunciationScorer.from_pretrained(args.model)
-    sentences = read_manifest(args.run / "save", False, Sentence)[args.split]
+    sentences = read_manifest(args.run / "save", False, RatedSentence)[
+        args.split
+    ]
     results = scorer.score_batch(
         [s.audio for s in sentences], [s.text for s in sentences]
     )

@@ -16,16 +16,16 @@ from gop_paths import against_ctc_loss
 from timing import HEADER, median_seconds
 
 from speechbrain_nocasa.audio import SAMPLE_RATE
-from speechbrain_nocasa.backbone import Backbone
-from speechbrain_nocasa.files import write_json
 from speechbrain_nocasa.lobes.encoder import CTCEncoder
 from speechbrain_nocasa.lobes.network import CTCNetwork
-from speechbrain_nocasa.lobes.scorers.gop import GOPScorer
-from speechbrain_nocasa.lobes.scorers.multilevel import MultiLevelScorer
-from speechbrain_nocasa.lobes.scorers.prefix import PrefixScorer
-from speechbrain_nocasa.lobes.scorers.siamese import SiameseScorer
+from speechbrain_nocasa.lobes.scorers.gop import GOPClassifier
+from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
+from speechbrain_nocasa.lobes.scorers.prefix import PrefixClassifier
+from speechbrain_nocasa.lobes.scorers.siamese import SiameseClassifier
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
 from speechbrain_nocasa.losses import ordinal_cross_entropy
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.storage.files import write_json
 
 XLS_R_1B = {
     "hidden_size": 1280,
@@ -67,13 +67,13 @@ def new_scorer(kind: str, backbone: Backbone) -> CTCNetwork:
     if kind == "multi_level":
         taps = [layers // 2, layers]
         tapped = TappedEncoder(backbone, taps, layers // 2, 16, None, True)
-        return MultiLevelScorer(tapped)
+        return MultiAspectNetwork(tapped)
     encoder = CTCEncoder(backbone, gradient_checkpointing=True)
     if kind == "prefix":
-        return PrefixScorer(encoder, CLASSES, [WORD], layers)
+        return PrefixClassifier(encoder, CLASSES, [WORD], layers)
     if kind == "e2e_r":
-        return SiameseScorer(encoder, CLASSES, DECODER)
-    return GOPScorer(encoder, CLASSES)
+        return SiameseClassifier(encoder, CLASSES, DECODER)
+    return GOPClassifier(encoder, CLASSES)
 
 
 def step_seconds(
@@ -88,7 +88,7 @@ def step_seconds(
     def step() -> None:
         with torch.autocast(device, torch.bfloat16):
             frozen = scorer.encoder.frozen_part(clips)
-            if isinstance(scorer, MultiLevelScorer):
+            if isinstance(scorer, MultiAspectNetwork):
                 _, [rated] = scorer(frozen, [[tokens]] * size, [*range(size)])
                 loss = rated.sentence.square().mean()
             else:

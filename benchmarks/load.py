@@ -18,7 +18,7 @@ import psutil
 from timing import NOCASA, serving
 
 from speechbrain_nocasa.corpus import Clip, read_clips
-from speechbrain_nocasa.tables import write_table
+from speechbrain_nocasa.corpus.tables import write_table
 
 CLIENTS = 8
 

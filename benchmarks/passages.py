@@ -17,11 +17,11 @@ import numpy as np
 from speechbrain_nocasa import PronunciationScorer
 from speechbrain_nocasa.audio import SAMPLE_RATE, load_audio
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.sentences import Sentence
+from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
 
 
 def measure(run: Path, model: str | None, seconds: int) -> None:
-    sentences = read_manifest(run / "save", False, Sentence)["test"]
+    sentences = read_manifest(run / "save", False, RatedSentence)["test"]
     takes: list[np.ndarray] = []
     words, times_read = [], []
     for number, sentence in enumerate(sentences):

@@ -18,10 +18,10 @@ import torchaudio
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from speechbrain_nocasa.corpus.tables import read_table
 from speechbrain_nocasa.speakers import PseudoSpeakers
 from speechbrain_nocasa.speakers.clustering import cluster_speakers
 from speechbrain_nocasa.speakers.embedding import load_embedder
-from speechbrain_nocasa.tables import read_table
 
 CLIPS, SPEAKERS, WIDTH = 8000, 44, 256
 DRAWS = 100

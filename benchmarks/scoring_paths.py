@@ -16,7 +16,7 @@ from timing import NOCASA, race, run_quietly, seconds, serving, show
 from speechbrain_nocasa import FluencyScorer, PronunciationScorer
 from speechbrain_nocasa.audio import SAMPLE_RATE, encode_audio, load_audio
 from speechbrain_nocasa.corpus import Clip
-from speechbrain_nocasa.tables import write_table
+from speechbrain_nocasa.corpus.tables import write_table
 
 BACKBONE = "facebook/wav2vec2-base-960h"
 SENTENCES, PASSAGE_SECONDS, COLD_STARTS = 24, 60, 3

@@ -21,11 +21,11 @@ from speechbrain.integrations.huggingface.whisper import Whisper
 from timing import median_seconds, seconds, show
 from torch.nn.utils.rnn import pad_sequence
 
-from speechbrain_nocasa.activity import trim_to_speech
 from speechbrain_nocasa.audio import SAMPLE_RATE, encode_audio, load_audio
+from speechbrain_nocasa.audio.activity import trim_to_speech
 from speechbrain_nocasa.corpus import Clip
+from speechbrain_nocasa.corpus.tables import write_table
 from speechbrain_nocasa.lobes.gop import GOPFeatures
-from speechbrain_nocasa.tables import write_table
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 WORD_SECONDS, WHISPER_SECONDS, NOISE_DB = 0.7, 4, -40

@@ -7,7 +7,7 @@ import torch
 from matplotlib.figure import Figure
 
 from speechbrain_nocasa.lobes.gop import ctc_edit_scores
-from speechbrain_nocasa.model_folder import open_model
+from speechbrain_nocasa.models.pronunciation import open_model
 
 TAKE = (
     Path(__file__).parents[1] / "recipes/Custom/scoring/sample/audio/016.opus"

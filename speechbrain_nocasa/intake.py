@@ -3,19 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from .activity import has_speech, sounding_part
 from .audio import Recording, load_audio
-from .backbone import Backbone
-from .lexicon import ARPABET
+from .audio.activity import has_speech, sounding_part
 from .limits import CLIP_SECONDS
-from .prompts import Pronunciations, Word, join_words, read_prompt
-from .text import Vocabulary, frames_needed
+from .results import Status
+from .text.english.lexicon import ARPABET
+from .text.prompts import Pronunciations, Word, join_words, read_prompt
+from .text.vocabulary import Vocabulary, frames_needed
 
-Status = Literal["ok", "too_short", "no_speech", "off_prompt", "error"]
 REASONS = {
     "too_short": "the recording is too short for its prompt",
     "no_speech": "no speech was found in the recording",
@@ -37,6 +36,17 @@ class Screening(Protocol):
         """Return "ok", or why these samples cannot be used."""
 
 
+class FrameCounter(Protocol):
+    """What an intake needs of a backbone."""
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """Its own letters or phones."""
+
+    def frames(self, samples: int) -> int:
+        """Return how many frames it emits for a clip."""
+
+
 @dataclass(frozen=True)
 class Intake:
     """Loads recordings, and turns away those whose score would mean nothing.
@@ -53,7 +63,7 @@ class Intake:
         Whether prompts become English phones, and not the backbone's units.
     """
 
-    backbone: Backbone
+    backbone: FrameCounter
     trim_silence: bool
     speech_threshold: float
     english: bool = False

@@ -7,6 +7,13 @@ from .errors import InputError
 
 Level = int | float | str
 
+# speechocean762's rubric, which the English model scores by.
+WORD_SCORES = "accuracy", "stress", "total"
+SENTENCE_SCORES = "total", "accuracy", "fluency", "prosody"
+BEST_PHONE, BEST = 2, 10
+# Below these, raters mean a wrong sound and not just an accent.
+WRONG_PHONE, WRONG_WORD = 1, 5
+
 
 class Scale:
     """The levels that a rating can take, from worst to best.

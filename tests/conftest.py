@@ -9,7 +9,7 @@ from speechbrain.utils.importutils import LazyModule
 from tiny import SHAPES, random_model, write_backbone
 from tiny_whisper import write_whisper
 
-from speechbrain_nocasa.model_folder import save_model
+from speechbrain_nocasa.models.pronunciation import save_model
 
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"

@@ -16,7 +16,7 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
     [
         "speechbrain_nocasa.brains.folds",
-        "speechbrain_nocasa.brains.multilevel",
+        "speechbrain_nocasa.brains.multi_aspect",
         "speechbrain_nocasa.brains.recognition",
         "speechbrain_nocasa.speakers",
         "transformers.models.auto.modeling_auto",

@@ -13,9 +13,9 @@ from running import run_row
 from tiny import ROOT, speech
 
 from speechbrain_nocasa import FluencyScorer, PronunciationScorer
-from speechbrain_nocasa.files import write_json
-from speechbrain_nocasa.fluency.folder import load_whisper
-from speechbrain_nocasa.model_format import FORMAT_VERSION
+from speechbrain_nocasa.models.fluency import load_whisper
+from speechbrain_nocasa.models.folder import FORMAT_VERSION
+from speechbrain_nocasa.storage.files import write_json
 
 MODELS = ROOT / "tests/models"
 SIZES = {"dnn_dim": 16, "decoder_dim": 16, "attention_dim": 8}

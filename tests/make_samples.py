@@ -18,7 +18,7 @@ from tiny import ROOT, write_backbone, write_recognizer
 from tiny_whisper import hearing, write_whisper
 
 from speechbrain_nocasa.audio import load_audio
-from speechbrain_nocasa.files import write_json
+from speechbrain_nocasa.storage.files import write_json
 
 FOLDER = ROOT / "tests/samples"
 WORDS = {"bjoern": "bjørn", "takk": "takk", "baat": "båt", "klaer": "klær"}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import httpx2
 import uvicorn
 
-from speechbrain_nocasa.server.app import create_app
+from speechbrain_nocasa.apps.server.app import create_app
 
 
 @contextmanager

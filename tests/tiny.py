@@ -8,15 +8,19 @@ from pathlib import Path
 import torch
 import transformers
 
-from speechbrain_nocasa.alphabet import Alphabet, NewAlphabetBackbone
 from speechbrain_nocasa.audio import load_audio
-from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lobes.encoder import CTCEncoder
 from speechbrain_nocasa.lobes.recognizer import Recognizer
-from speechbrain_nocasa.lobes.scorers.gop import GOPScorer
-from speechbrain_nocasa.model_folder import Model, save_recognizer
+from speechbrain_nocasa.lobes.scorers.gop import GOPClassifier
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.new_alphabet import NewAlphabetBackbone
+from speechbrain_nocasa.models.pronunciation import (
+    PronunciationModel,
+    save_recognizer,
+)
 from speechbrain_nocasa.scale import Scale
+from speechbrain_nocasa.text.alphabet import Alphabet
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "recipes/Custom/scoring/sample"
@@ -97,10 +101,10 @@ def write_backbone(
 def random_model(source, speech_threshold=0.5):
     backbone = Backbone(source)
     torch.manual_seed(0)
-    scorer = GOPScorer(CTCEncoder(backbone), 3, pool_states=True)
+    scorer = GOPClassifier(CTCEncoder(backbone), 3, pool_states=True)
     torch.nn.init.normal_(scorer.summary.states[-1].weight)
     intake = Intake(backbone, False, speech_threshold)
-    return Model(scorer, intake, Scale(["low", "fair", "high"]))
+    return PronunciationModel(scorer, intake, Scale(["low", "fair", "high"]))
 
 
 def random_recognizer(backbone, transcripts):

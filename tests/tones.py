@@ -9,13 +9,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from speechbrain_nocasa import PronunciationScorer
 from speechbrain_nocasa.audio import encode_audio
-from speechbrain_nocasa.feedback.calibration import Calibration
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.lexicon import ARPABET
 from speechbrain_nocasa.lobes.encoder import Encoded
 from speechbrain_nocasa.lobes.network import CTCNetwork
-from speechbrain_nocasa.model_folder import Model
-from speechbrain_nocasa.text import Vocabulary
+from speechbrain_nocasa.models.calibration import Calibration
+from speechbrain_nocasa.models.pronunciation import PronunciationModel
+from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.vocabulary import Vocabulary
 
 LETTERS = Vocabulary(
     {c: i for i, c in enumerate(string.ascii_lowercase + "å", 2)}, 0, 1
@@ -50,7 +50,9 @@ def tone_scorer(english=False, **calibration):
     encoder = ToneEncoder(ARPABET if english else LETTERS)
     intake = Intake(encoder.backbone, True, 0, english)
     return PronunciationScorer(
-        Model(CTCNetwork(encoder), intake, None, Calibration(**calibration))
+        PronunciationModel(
+            CTCNetwork(encoder), intake, None, Calibration(**calibration)
+        )
     )
 
 

@@ -16,9 +16,9 @@ from torch.nn.utils import get_total_norm
 from torch.utils.data import DistributedSampler
 
 from ..errors import InputError
-from ..files import read_json, write_json
-from ..fingerprints import fingerprint
-from ..runs.plots import plot_learning_curves
+from ..evaluation.plots import plot_learning_curves
+from ..storage.files import read_json, write_json
+from ..storage.fingerprints import fingerprint
 from .checkpoints import Checkpointer
 from .data import collate
 from .schedules import NewBob, Schedule

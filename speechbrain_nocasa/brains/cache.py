@@ -10,9 +10,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from torch import Tensor
 
-from ..files import replacing
-from ..fingerprints import fingerprint, weights_fingerprint
 from ..lobes.encoder import CTCEncoder
+from ..storage.files import replacing
+from ..storage.fingerprints import fingerprint, weights_fingerprint
 
 # Left out of the hash, so that a fine-tuned backbone shares its source's cache.
 _ABOVE_THE_FROZEN_PART = {

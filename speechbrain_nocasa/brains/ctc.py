@@ -13,10 +13,10 @@ from speechbrain.utils.distributed import get_local_rank, run_on_main
 from torch import Tensor
 
 from ..corpus import Clip
-from ..fingerprints import weights_fingerprint
 from ..intake import Intake
 from ..lobes.network import CTCNetwork
 from ..lobes.new_head import imitate_full_model
+from ..storage.fingerprints import weights_fingerprint
 from .base import TrainingBrain
 from .cache import FrozenCache
 from .data import make_dataset

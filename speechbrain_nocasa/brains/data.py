@@ -10,13 +10,13 @@ from speechbrain.dataio.dataset import DynamicItemDataset
 from ..corpus import Clip
 from ..errors import InputError
 from ..intake import Intake
-from ..lobes.scorers.base import Scorer
+from ..lobes.scorers.base import RatingClassifier
 
 logger = logging.getLogger(__name__)
 
 
 def mark_unknown_prompts(
-    splits: Mapping[str, Sequence[Clip]], scorer: Scorer
+    splits: Mapping[str, Sequence[Clip]], scorer: RatingClassifier
 ) -> dict[str, list[Clip]]:
     """Mark as unusable, and log, the clips whose prompt the scorer refuses."""
 

@@ -21,8 +21,8 @@ from speechbrain.utils.run_opts import RunOptions
 
 from ..corpus import Clip
 from ..errors import InputError, exit_on_input_error
-from ..files import read_json, write_json
-from ..fingerprints import fingerprint
+from ..storage.files import read_json, write_json
+from ..storage.fingerprints import fingerprint
 
 # Keys that may change between a run and its resumption. Paths are among them,
 # since what they point to is compared by content.

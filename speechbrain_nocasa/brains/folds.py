@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from ..evaluation.whisper_outcome import WhisperOutcome
 from ..fluency.tuning import Example
 from ..fluency.utterances import Utterance
 from ..lobes.whisper import Whisper
-from ..runs.whisper_outcome import WhisperOutcome
 from .whisper import WhisperBrain
 
 

@@ -117,7 +117,7 @@ class RecognitionBrain(CTCBrain):
 
     @torch.no_grad()
     def _untouched_transcripts(self, dataset: Any) -> Transcripts:
-        backbone = self.intake.backbone.untouched
+        backbone = self.encoder.backbone.untouched
         if backbone is None:
             return {}
         encoder = CTCEncoder(backbone, freeze=True).to(self.device)

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from ..corpus import Clip
-from ..feedback.calibration import Calibration, Logistic, shortfall
 from ..lobes.augment import mismatch_prompts
-from ..lobes.scorers.base import Scored
+from ..lobes.scorers.base import Classified
 from ..losses import ScoringLoss
 from ..metrics import confusion_matrices, rating_metrics
-from ..model_folder import Model
-from .calibrating import calibrate_on_prompts
+from ..models.calibration import Calibration, Logistic, shortfall
+from ..models.pronunciation import PronunciationModel
+from .calibration import calibrate_on_prompts
 from .ctc import CTCBrain
 from .data import make_dataset
 
@@ -29,7 +29,7 @@ class ScoringBrain(CTCBrain):
 
     Arguments
     ---------
-    model : Model
+    model : PronunciationModel
         The scorer to train, with its intake and scale.
     loss_class : callable
         Makes a `ScoringLoss` from the training ranks and the class count.
@@ -44,7 +44,7 @@ class ScoringBrain(CTCBrain):
 
     def __init__(
         self,
-        model: Model,
+        model: PronunciationModel,
         *,
         loss_class: Callable[..., ScoringLoss],
         mismatch_prob: float,
@@ -91,7 +91,7 @@ class ScoringBrain(CTCBrain):
         self.probabilities: dict[str, np.ndarray] = {}
         self.ranks: list[int] = []
 
-    def compute_forward(self, batch: dict, stage: sb.Stage) -> Scored:
+    def compute_forward(self, batch: dict, stage: sb.Stage) -> Classified:
         """Score a batch, augmented if training."""
         frozen, prompts = self.frozen_states(batch, stage), batch["tokens"]
         batch["mismatched"] = None
@@ -102,7 +102,7 @@ class ScoringBrain(CTCBrain):
         return self.modules.network(frozen, prompts)
 
     def compute_objectives(
-        self, scored: Scored, batch: dict, stage: sb.Stage
+        self, scored: Classified, batch: dict, stage: sb.Stage
     ) -> Tensor:
         """Return the loss, and outside training keep the predictions."""
         if stage != sb.Stage.TRAIN:
@@ -124,7 +124,7 @@ class ScoringBrain(CTCBrain):
     ) -> None:
         """Let the scorer settle before it is measured or saved."""
         if stage == sb.Stage.TRAIN:
-            self.network.settle(self._settling_batches())
+            self.network.measure_statistics(self._settling_batches())
         super().on_stage_end(stage, stage_loss, epoch)
 
     def dev_stats(self) -> dict[str, float]:

@@ -8,8 +8,9 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
-from ..lexicon import ARPABET, look_up
-from ..sentences import PHONE, SENTENCE_SCORES, WORD_KEYS, WORD_SCORES, Sentence
+from ..corpus.rated_sentences import PHONE, WORD_KEYS, RatedSentence
+from ..scale import SENTENCE_SCORES, WORD_SCORES
+from ..text.english.lexicon import ARPABET, look_up
 
 # The experts' usual accuracy for a word with a wrong phone.
 _PLANTED_WORD = 3.0
@@ -37,7 +38,7 @@ class Target(NamedTuple):
 
 
 def make_target(
-    sentence: Sentence,
+    sentence: RatedSentence,
     dictionary_prob: float = 0.0,
     expert_share: float = 0.0,
 ) -> Target:
@@ -45,7 +46,7 @@ def make_target(
 
     Arguments
     ---------
-    sentence : Sentence
+    sentence : RatedSentence
         What was rated.
     dictionary_prob : float
         The chance that a word gets the dictionary's phones, which users'
@@ -91,7 +92,7 @@ def plant_mistake(clean: Target) -> Target:
 
 
 def _labels(
-    sentence: Sentence, keys: tuple[str, ...], expert_share: float
+    sentence: RatedSentence, keys: tuple[str, ...], expert_share: float
 ) -> Tensor:
     columns = []
     for key in keys:

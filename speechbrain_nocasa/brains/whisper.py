@@ -11,18 +11,22 @@ from speechbrain.utils.distributed import run_on_main
 from torch import Tensor
 from tqdm import tqdm
 
-from .. import activity, lobes
-from ..activity import trim_silence
-from ..audio import SAMPLE_RATE, load_audio
+from .. import lobes
+from ..audio import SAMPLE_RATE, activity, load_audio
+from ..audio.activity import trim_silence
 from ..errors import InputError
-from ..files import read_json, write_json
-from ..fingerprints import code_fingerprint, fingerprint, weights_fingerprint
 from ..fluency import transcription
 from ..fluency.tuning import Example
 from ..fluency.utterances import PICTURE, READING, TASKS, Utterance
 from ..lobes.whisper import WINDOW_SECONDS, Whisper, window_for
 from ..metrics import error_rate
-from ..text import split_letters
+from ..storage.files import read_json, write_json
+from ..storage.fingerprints import (
+    code_fingerprint,
+    fingerprint,
+    weights_fingerprint,
+)
+from ..text.spelling import split_letters
 from .base import TrainingBrain
 from .experiment import claim_folder, data_fingerprint
 

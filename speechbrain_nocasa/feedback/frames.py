@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..lobes.encoder import Encoded
-from .reading import Said
+from .reading import WordAttempt
 
 # About as long as a sentence, and with as much silence around it.
 _SEGMENT_SECONDS = 7
@@ -21,7 +21,7 @@ _SILENCED = -20.0
 class Segment(NamedTuple):
     """Words that are judged together, and their frames."""
 
-    said: Sequence[Said]
+    said: Sequence[WordAttempt]
     start: int
     stop: int
 
@@ -83,7 +83,7 @@ class Frames:
             self.log_probs[own], self.states[own], self.times[rows]
         )
 
-    def without(self, attempts: Sequence[Said], blank: int) -> Self:
+    def without(self, attempts: Sequence[WordAttempt], blank: int) -> Self:
         """Return the frames with some words made into pauses."""
         log_probs = self.log_probs.clone()
         for attempt in attempts:
@@ -91,7 +91,7 @@ class Frames:
             log_probs[attempt.start : attempt.stop, blank] = 0.0
         return replace(self, log_probs=log_probs)
 
-    def segments(self, said: Sequence[Said]) -> list[Segment]:
+    def segments(self, said: Sequence[WordAttempt]) -> list[Segment]:
         """Split a reading at its longest pauses, until each part is short."""
         groups, waiting = [], [said]
         while waiting:

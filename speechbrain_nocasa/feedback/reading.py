@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from ..prompts import Tokens, Word
-from ..text import Vocabulary
+from ..text.prompts import Tokens, Word
+from ..text.vocabulary import Vocabulary
 from .search import Graph, cheapest_path
 
 # In nats: the cost of a wrong or an extra sound. An overconfident model would
@@ -24,7 +24,7 @@ _SLIGHT_UNITS = 6
 _UNITS_TO_TELL = 8
 
 
-class Said(NamedTuple):
+class WordAttempt(NamedTuple):
     """A word's index in the prompt, its tokens, and the frames around it.
 
     An `unheard` word was either skipped, or too slight for the search to find.
@@ -43,9 +43,9 @@ class Reading:
 
     Attributes
     ----------
-    said : list of Said
+    said : list of WordAttempt
         The last attempt at each word that was not skipped, in order.
-    repeats : list of Said
+    repeats : list of WordAttempt
         The other attempts, each up to the next sound.
     match : float
         From 0 to 1, how much of the speech, or else of the prompt, is explained
@@ -54,8 +54,8 @@ class Reading:
         Whether the prompt is long enough to tell other speech from a poor try.
     """
 
-    said: list[Said]
-    repeats: list[Said]
+    said: list[WordAttempt]
+    repeats: list[WordAttempt]
     match: float
     can_be_off_prompt: bool
 
@@ -87,7 +87,7 @@ def follow(
     >>> said = np.log(np.eye(3)[[1, 2, 0, 1, 2]] + 1e-9)
     >>> reading = follow(said, [Word("ab", 0, ((2, 1), (1, 2)))], ab)
     >>> reading.said, len(reading.repeats)
-    ([Said(word=0, tokens=(1, 2), start=3, stop=5, unheard=False)], 1)
+    ([WordAttempt(word=0, tokens=(1, 2), start=3, stop=5, unheard=False)], 1)
     """
     boundary = vocabulary.word_boundary
     costs = np.minimum(log_probs.max(1, keepdims=True) - log_probs, _MISTAKE)
@@ -108,7 +108,7 @@ def follow(
         np.array([0, *accumulate(len(word.variants) for word in words)]),
     )
     attempts = [
-        Said(index, words[index].variants[variant], start, stop)
+        WordAttempt(index, words[index].variants[variant], start, stop)
         for index, variant, start, stop in cheapest_path(costs, waiting, graph)
     ]
     found = _last_in_order(attempts, len(words))
@@ -134,7 +134,9 @@ def follow(
     )
 
 
-def _last_in_order(attempts: list[Said], words: int) -> list[Said]:
+def _last_in_order(
+    attempts: list[WordAttempt], words: int
+) -> list[WordAttempt]:
     """Keep as many words as stay in order, each at its last attempt."""
     backwards = attempts[::-1]
     blocks = LCSseq.opcodes(
@@ -144,11 +146,15 @@ def _last_in_order(attempts: list[Said], words: int) -> list[Said]:
 
 
 def _with_misread(
-    found: list[Said], words: Sequence[Word], is_sound: np.ndarray
-) -> list[Said]:
+    found: list[WordAttempt], words: Sequence[Word], is_sound: np.ndarray
+) -> list[WordAttempt]:
     """Add the missing words that may have been said after all."""
     end = len(is_sound)
-    fences = [Said(-1, (), 0, 0), *found, Said(len(words), (), end, end)]
+    fences = [
+        WordAttempt(-1, (), 0, 0),
+        *found,
+        WordAttempt(len(words), (), end, end),
+    ]
     said = []
     for before, after in pairwise(fences):
         missing = range(before.word + 1, after.word)
@@ -167,17 +173,17 @@ def _with_misread(
 
 def _spread(
     words: Sequence[Word], some: range, start: int, stop: int
-) -> list[Said]:
+) -> list[WordAttempt]:
     """Share out frames among words, by their lengths."""
     sizes = np.cumsum([0, *(len(words[index].variants[0]) for index in some)])
     edges = start + (stop - start) * sizes // sizes[-1]
     return [
-        Said(index, words[index].variants[0], *frames)
+        WordAttempt(index, words[index].variants[0], *frames)
         for index, frames in zip(some, pairwise(edges.tolist()), strict=True)
     ]
 
 
-def _match(said: list[Said], sounds: np.ndarray, units: int) -> float:
+def _match(said: list[WordAttempt], sounds: np.ndarray, units: int) -> float:
     shared = 0
     for attempt in said:
         own = sounds[attempt.start : attempt.stop]

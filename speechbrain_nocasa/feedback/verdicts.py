@@ -11,16 +11,16 @@ from torch import Tensor
 from ..errors import InputError
 from ..lobes.alignment import align
 from ..lobes.evidence import weigh_edits
-from ..prompts import Tokens, Word, join_words
-from ..sentences import BEST, BEST_PHONE
-from ..text import Vocabulary
-from .calibration import Calibration, shortfall
-from .fields import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
+from ..models.calibration import Calibration, shortfall
+from ..results import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
+from ..scale import BEST, BEST_PHONE
+from ..text.prompts import Tokens, Word, join_words
+from ..text.vocabulary import Vocabulary
 
 # The chance of a mistake that is marked, at strictness 0, 0.5 and 1. Finding
 # the most for the fewest false alarms (F1) takes well under a half.
 _THRESHOLDS = 0.9, 0.25, 0.05
-# Below this `Hearing.wrong`, nothing else could be named as heard.
+# Below this `WordAlignment.wrong`, nothing else could be named as heard.
 _CLEARLY_HEARD = -1.0
 # CTC marks a sound with a spike, so the sound lasts until the next one, or
 # before a pause about this many seconds.
@@ -42,7 +42,7 @@ class Marks(NamedTuple):
     words: list[dict[str, float]]
 
 
-class Hearing:
+class WordAlignment:
     """The evidence on some words in a row, and where their tokens lie.
 
     Arguments
@@ -85,7 +85,7 @@ class Hearing:
 
 
 @dataclass(frozen=True)
-class Marker:
+class VerdictRules:
     """Gives the verdicts, as strictly as it is asked to.
 
     Arguments
@@ -111,7 +111,7 @@ class Marker:
     def mark(
         self,
         words: Sequence[Word],
-        hearing: Hearing,
+        hearing: WordAlignment,
         times: np.ndarray,
         marks: Marks | None = None,
     ) -> Iterator[WordFeedback]:
@@ -177,7 +177,7 @@ class Marker:
 
     def _unit(
         self,
-        hearing: Hearing,
+        hearing: WordAlignment,
         place: int,
         score: float,
         chance: np.ndarray,
@@ -199,7 +199,7 @@ class Marker:
         )
 
     def _spans(
-        self, hearing: Hearing, times: np.ndarray
+        self, hearing: WordAlignment, times: np.ndarray
     ) -> list[tuple[float, float]]:
         starts, stops = times[hearing.starts], times[hearing.stops]
         following = np.append(starts[1:], np.inf)
@@ -212,7 +212,7 @@ class Marker:
         ]
 
     def _added(
-        self, hearing: Hearing, n: int, times: np.ndarray
+        self, hearing: WordAlignment, n: int, times: np.ndarray
     ) -> Iterator[AddedSound]:
         """Give the sounds added in the nth word, or just after or before it."""
         places = hearing.places[n]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..activity import has_speech
 from ..audio import Recording, load_audio
-from ..intake import Status
-from ..text import spoken_words
+from ..audio.activity import has_speech
+from ..results import Status
+from ..text.spelling import spoken_words
 
 
 @dataclass(frozen=True)

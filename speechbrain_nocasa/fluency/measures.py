@@ -1,14 +1,15 @@
 """The paper's Table 2, and the measures that teachers use."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..metrics import error_rate
-from ..phonemes import ipa_converter
-from ..text import split_letters
+from ..results import Measures
+from ..text.phonemes import ipa_converter
+from ..text.spelling import split_letters
 from .miscues import find_miscues, find_repeats
-from .timing import Pause, Timing
+from .timing import Timing
 
 # What each of Table 2's measures means.
 PAPER_MEASURES = {
@@ -21,65 +22,6 @@ PAPER_MEASURES = {
     "speed": "words per minute",
     "pause_ratio": "pause_duration as a share of total_duration",
 }
-REFERENCE, NO_REFERENCE, AUDIO_ONLY = "reference", "no reference", "audio only"
-
-
-@dataclass(frozen=True)
-class Measures:
-    """One recording's measures. What cannot be known is None.
-
-    Attributes
-    ----------
-    pause_duration, total_duration, num_pauses, pause_ratio, pauses
-        From the audio alone.
-    speed, articulation_rate : float or None
-        Words heard per minute, with the pauses and without.
-    mean_length_of_run : float or None
-        Words heard between pauses.
-    letters : int or None
-        How much was said: the letters of the reference's words that were not
-        skipped, or with no reference of the words heard, less repeats.
-    wer, cer, per : float or None
-        Error rates against the reference, as shares.
-    words_correct, words_correct_per_minute
-        The reference's words that were heard.
-    misread, skipped, repeated, added
-        As in `Miscues`. With no reference, only repeats are known.
-    """
-
-    pause_duration: float
-    total_duration: float
-    num_pauses: int
-    pause_ratio: float
-    pauses: tuple[Pause, ...]
-    speed: float | None = None
-    articulation_rate: float | None = None
-    mean_length_of_run: float | None = None
-    letters: int | None = None
-    wer: float | None = None
-    cer: float | None = None
-    per: float | None = None
-    words_correct: int | None = None
-    words_correct_per_minute: float | None = None
-    misread: tuple[tuple[str, str], ...] | None = None
-    skipped: tuple[str, ...] | None = None
-    repeated: tuple[str, ...] | None = None
-    added: tuple[str, ...] | None = None
-
-    @property
-    def condition(self) -> str:
-        """What they were measured from, which decides the rater."""
-        if self.speed is None:
-            return AUDIO_ONLY
-        return NO_REFERENCE if self.wer is None else REFERENCE
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the measures that are known, rounded, ready for JSON."""
-        return {
-            name: round(value, 3) if isinstance(value, float) else value
-            for name, value in asdict(self).items()
-            if value is not None
-        }
 
 
 def measure(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import LCSseq
 
-from ..text import split_letters
+from ..text.spelling import split_letters
 
 _LONGEST_REPEAT = 4
 

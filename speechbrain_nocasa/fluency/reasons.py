@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .measures import Measures
+from ..results import Measures
 
 _COMPARED = "words_correct_per_minute", "speed", "pause_ratio"
 _LISTED = 10

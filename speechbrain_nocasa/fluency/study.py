@@ -9,8 +9,9 @@ from ..audio import load_audio
 from ..errors import InputError
 from ..lobes.whisper import Whisper
 from ..metrics import confusion_matrices, level_metrics, with_intervals
-from .measures import NO_REFERENCE, PAPER_MEASURES, REFERENCE, measure
-from .raters import Panel, Rater, Rating, Sample
+from ..results import NO_REFERENCE, REFERENCE
+from .measures import PAPER_MEASURES, measure
+from .raters import Rater, RaterSet, Rating, Sample
 from .reasons import norms_of
 from .timing import measure_timing
 from .transcription import hear_voice
@@ -94,11 +95,11 @@ class Study:
 
     def train(
         self, new_rater: Callable[[], Rater], without: str | None = None
-    ) -> Panel:
+    ) -> RaterSet:
         """Train a rater for each condition, `without` one of the measures."""
-        return Panel.trained(new_rater, self.samples, self.levels, without)
+        return RaterSet.trained(new_rater, self.samples, self.levels, without)
 
-    def ablations(self, new_rater: Callable[[], Rater]) -> dict[str, Panel]:
+    def ablations(self, new_rater: Callable[[], Rater]) -> dict[str, RaterSet]:
         """Train without each of the paper's measures, and with them all."""
         left_out = "nothing", *PAPER_MEASURES
         return {name: self.train(new_rater, name) for name in left_out}
@@ -116,9 +117,11 @@ class Study:
         }
 
 
-def rate_trials(panel: Panel, trials: Sequence[Trial]) -> dict[Trial, Rating]:
+def rate_trials(
+    rater_set: RaterSet, trials: Sequence[Trial]
+) -> dict[Trial, Rating]:
     """Return each trial's rating."""
-    ratings = panel.rate([trial.sample for trial in trials])
+    ratings = rater_set.rate([trial.sample for trial in trials])
     return dict(zip(trials, ratings, strict=True))
 
 

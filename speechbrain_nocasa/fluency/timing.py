@@ -5,22 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..activity import speech_spans
+from ..audio.activity import speech_spans
+from ..results import Pause
 
 MIN_PAUSE = 0.25
-
-
-@dataclass(frozen=True)
-class Pause:
-    """A silence between words, in seconds from the start of the recording."""
-
-    start: float
-    end: float
-
-    @property
-    def seconds(self) -> float:
-        """Its length."""
-        return self.end - self.start
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..activity import has_speech, split_at_pauses, trim_silence
 from ..audio import SAMPLE_RATE
+from ..audio.activity import has_speech, split_at_pauses, trim_silence
 from ..lobes.whisper import WINDOW_SECONDS, Whisper
-from ..text import split_letters
+from ..text.spelling import split_letters
 
 _PIECES_AT_A_TIME = 16
 # Speech in a shorter piece cannot fill Whisper's tokens: that is a loop.

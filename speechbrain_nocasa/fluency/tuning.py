@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..lobes.whisper import WINDOW_SECONDS
-from ..whisper_source import WhisperSource
+from ..models.whisper_source import WhisperSource
 from .utterances import Utterance
 
 logger = logging.getLogger(__name__)

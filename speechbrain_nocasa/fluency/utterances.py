@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..corpus import Clip
 from ..errors import InputError
 from ..scale import Scale
-from ..text import spoken_words
+from ..text.spelling import spoken_words
 
 LEVELS = "low", "medium", "high"
 READING, PICTURE = TASKS = "reading", "picture"

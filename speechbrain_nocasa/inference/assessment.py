@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..feedback.calibration import shortfall
-from ..feedback.fields import WordFeedback
+from ..audio.quality import Quality
 from ..feedback.frames import Frames, Segment
 from ..feedback.reading import Reading, follow
-from ..feedback.verdicts import Hearing, Marker, Marks
-from ..intake import REASONS, Status
+from ..feedback.verdicts import Marks, VerdictRules, WordAlignment
+from ..intake import REASONS
 from ..limits import CLIP_SECONDS
-from ..lobes.scorers.gop import GOPScorer
-from ..lobes.scorers.multilevel import MultiLevelScorer
-from ..model_folder import Model
-from ..prompts import Word, join_words
-from ..quality import Quality
-from ..sentences import SENTENCE_SCORES, WORD_SCORES
-from ..text import frames_needed
-from .results import PronunciationResult
+from ..lobes.scorers.gop import GOPClassifier
+from ..lobes.scorers.multi_aspect import MultiAspectNetwork
+from ..models.calibration import shortfall
+from ..models.pronunciation import PronunciationModel
+from ..results import PronunciationResult, Status, WordFeedback
+from ..scale import SENTENCE_SCORES, WORD_SCORES
+from ..text.prompts import Word, join_words
+from ..text.vocabulary import frames_needed
 from .review import review_reasons
 
 # A longer recording is a passage, which is judged sentence by sentence.
@@ -30,8 +29,8 @@ _GOOD_TOTAL = 7
 
 
 def assess(
-    model: Model,
-    marker: Marker,
+    model: PronunciationModel,
+    marker: VerdictRules,
     prompt: str,
     words: Sequence[Word],
     frames: Frames,
@@ -53,8 +52,8 @@ def _is_good(result: PronunciationResult) -> bool:
 
 
 def _assess(
-    model: Model,
-    marker: Marker,
+    model: PronunciationModel,
+    marker: VerdictRules,
     prompt: str,
     words: Sequence[Word],
     frames: Frames,
@@ -83,7 +82,7 @@ def _assess(
         joined = join_words(tokens, vocabulary)
         part = last_attempts.part(start, stop, frames_needed(joined))
         marks, rating = _rate(model, part, tokens)
-        hearing = Hearing(part.log_probs, tokens, vocabulary)
+        hearing = WordAlignment(part.log_probs, tokens, vocabulary)
         indices = [attempt.word for attempt in said]
         own = marker.mark(
             [words[i] for i in indices], hearing, part.times, marks
@@ -113,7 +112,9 @@ def refusal(status: Status, prompt: str) -> PronunciationResult:
     return PronunciationResult(status, prompt, message=REASONS[status])
 
 
-def level_fields(model: Model, probabilities: np.ndarray) -> dict[str, Any]:
+def level_fields(
+    model: PronunciationModel, probabilities: np.ndarray
+) -> dict[str, Any]:
     """Return the fields of a result that a scorer over levels gives."""
     assert model.scale is not None
     levels = model.scale.levels
@@ -130,11 +131,11 @@ def level_fields(model: Model, probabilities: np.ndarray) -> dict[str, Any]:
 
 
 def _rate(
-    model: Model, frames: Frames, words: Sequence[Sequence[int]]
+    model: PronunciationModel, frames: Frames, words: Sequence[Sequence[int]]
 ) -> tuple[Marks | None, np.ndarray]:
     """Return a segment's marks, and its scores or its levels' probabilities."""
     network, device = model.scorer, frames.states.device
-    if isinstance(network, MultiLevelScorer):
+    if isinstance(network, MultiAspectNetwork):
         rated = network.rate(frames.encoded, [words])
         by_word = [
             dict(zip(WORD_SCORES, w, strict=True))
@@ -142,7 +143,7 @@ def _rate(
         ]
         marks = Marks(rated.phones[0].cpu().numpy(), by_word)
         return marks, rated.sentence[0].cpu().numpy()
-    if isinstance(network, GOPScorer):
+    if isinstance(network, GOPClassifier):
         tokens = torch.tensor(
             join_words(words, network.vocabulary), device=device
         )
@@ -152,20 +153,20 @@ def _rate(
 
 
 def _scores(
-    model: Model,
+    model: PronunciationModel,
     rating: np.ndarray,
     covered: float,
     words: Sequence[Word],
     frames: Frames,
 ) -> dict[str, Any]:
-    if isinstance(model.scorer, MultiLevelScorer):
+    if isinstance(model.scorer, MultiAspectNetwork):
         scores = dict(zip(SENTENCE_SCORES, rating.tolist(), strict=True))
         agreement = model.calibration.rating
         confidence = agreement and round(float(agreement(scores["total"])), 3)
         scores["total"] *= covered
         scores = {name: round(score, 3) for name, score in scores.items()}
         return {"scores": scores, "confidence": confidence}
-    if not isinstance(model.scorer, GOPScorer):
+    if not isinstance(model.scorer, GOPClassifier):
         return {}
     if frames.seconds <= CLIP_SECONDS:
         # It has learnt from whole recordings, skips and repeats included.
@@ -181,7 +182,7 @@ def _every_word(
     marked: dict[int, WordFeedback],
     reading: Reading,
     recorded: range,
-    marker: Marker,
+    marker: VerdictRules,
 ) -> tuple[WordFeedback, ...]:
     repeats = reading.repeat_counts()
     unheard = {attempt.word for attempt in reading.said if attempt.unheard}

@@ -1,7 +1,8 @@
 """Measures and rates fluency, with a model folder or with Whisper alone."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -9,26 +10,53 @@ import numpy as np
 
 from ..audio import SAMPLE_RATE, Recording
 from ..errors import InputError
-from ..fluency.folder import FluencyModel, load_fluency, saved_language
+from ..fluency import raters
+from ..fluency.intake import FluencyIntake
 from ..fluency.measures import measure
 from ..fluency.raters import Rating, Sample
 from ..fluency.raters.chat import Chat
 from ..fluency.reasons import explain
-from ..fluency.timing import measure_timing
+from ..fluency.timing import MIN_PAUSE, measure_timing
 from ..fluency.transcription import hear_voice, transcribe
 from ..fluency.utterances import LEVELS, PICTURE, READING
 from ..intake import REASONS
-from ..languages import Language
 from ..lobes.whisper import Whisper
-from ..model_format import find_folder
-from ..phonemes import looks_english
-from ..text import split_letters
-from ..whisper_source import WhisperSource
+from ..models.fluency import load_whisper, read_rater, saved_language
+from ..models.folder import find_folder, reading
+from ..models.whisper_source import WhisperSource
+from ..results import FluencyResult
+from ..text.languages import Language
+from ..text.phonemes import looks_english
+from ..text.spelling import split_letters
 from .batches import score_in_batches
-from .results import FluencyResult
 
 # How much audio is held, and transcribed, at one time.
 _BATCH_SAMPLES = 180 * SAMPLE_RATE
+
+
+_LOCAL = {
+    c.name: c
+    for c in (
+        raters.OrdinalRater,
+        raters.VoiceRater,
+        raters.ForestRater,
+        raters.XGBoostRater,
+    )
+}
+_REMOTE = {c.name: c for c in (raters.MeasuresLLMRater, raters.AudioLLMRater)}
+
+
+class FluencyModel(NamedTuple):
+    """All that it takes to measure a recording, and with raters to rate it.
+
+    `norms` has, by task, what `explain` compares with.
+    """
+
+    whisper: Whisper
+    intake: FluencyIntake = FluencyIntake()
+    min_pause: float = MIN_PAUSE
+    rater_set: raters.RaterSet | None = None
+    norms: Mapping[str, Mapping[str, float]] = {}
 
 
 class _Admitted(NamedTuple):
@@ -55,7 +83,7 @@ class FluencyScorer:
 
     def __init__(self, model: FluencyModel, device: str = "cpu") -> None:
         self.language = model.whisper.source.language
-        self.gives_ratings = model.panel is not None
+        self.gives_ratings = model.rater_set is not None
         self._model = model
         self._language_is_assumed = False
         model.whisper.to(device).eval()
@@ -80,9 +108,7 @@ class FluencyScorer:
             For those two, the endpoint's model, and how it is asked.
         """
         folder = find_folder(source)
-        return cls(
-            load_fluency(folder, rater, chat or Chat(), llm_model), device
-        )
+        return cls(_load(folder, rater, chat or Chat(), llm_model), device)
 
     @classmethod
     def from_whisper(
@@ -133,13 +159,13 @@ class FluencyScorer:
         self, recording: Recording, prompt: str | None = None
     ) -> list[dict]:
         """Return the requests that `score` would send to an LLM."""
-        if self._model.panel is None:
+        if self._model.rater_set is None:
             raise InputError("Whisper alone sends nothing")
         clip = self._admit(recording, prompt)
         if isinstance(clip, FluencyResult):
             raise InputError(f"nothing would be sent: {clip.message}")
         [(_, sample)] = self._measure([clip])
-        return list(self._model.panel.dry_run([sample]))
+        return list(self._model.rater_set.dry_run([sample]))
 
     def _admit(
         self, recording: Recording, prompt: str | None
@@ -162,8 +188,8 @@ class FluencyScorer:
     def _measure(
         self, clips: Sequence[_Admitted]
     ) -> Iterator[tuple[str | None, Sample]]:
-        whisper, panel = self._model.whisper, self._model.panel
-        listens = panel is not None and panel.listens
+        whisper, rater_set = self._model.whisper, self._model.rater_set
+        listens = rater_set is not None and rater_set.listens
         texts = transcribe(whisper, [c.samples for c in clips])
         for (prompt, samples), text in zip(clips, texts, strict=True):
             timing = measure_timing(samples, self._model.min_pause)
@@ -175,8 +201,12 @@ class FluencyScorer:
 
     def _rate(self, clips: Sequence[_Admitted]) -> list[FluencyResult]:
         texts, samples = zip(*self._measure(clips), strict=True)
-        panel, norms = self._model.panel, self._model.norms
-        ratings = panel.rate(samples) if panel else [Rating(None)] * len(clips)
+        rater_set, norms = self._model.rater_set, self._model.norms
+        ratings = (
+            rater_set.rate(samples)
+            if rater_set
+            else [Rating(None)] * len(clips)
+        )
         results = []
         for text, sample, (level, chances, error) in zip(
             texts, samples, ratings, strict=True
@@ -202,3 +232,24 @@ class FluencyScorer:
                 )
             )
         return results
+
+
+def _load(
+    folder: Path, rater: str | None, chat: Chat, llm_model: str | None
+) -> FluencyModel:
+    """An LLM rater is used only if the caller names it: a folder cannot."""
+    name, states = read_rater(folder, rater)
+    with reading(folder, "fluency") as config:
+        language = config["language"]["name"]
+        new_rater = (
+            partial(_REMOTE[rater], language, chat, llm_model)
+            if rater in _REMOTE
+            else _LOCAL[name]
+        )
+        return FluencyModel(
+            load_whisper(folder),
+            FluencyIntake(config["speech_threshold"]),
+            config["min_pause"],
+            raters.RaterSet.restored(new_rater, states),
+            config["norms"],
+        )

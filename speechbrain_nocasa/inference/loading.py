@@ -4,10 +4,10 @@ import sys
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..fingerprints import code_fingerprint, fingerprint
-from ..languages import language_key
-from ..model_folder import ENGLISH_MODEL
-from ..model_format import find_folder, kind_of
+from ..models.folder import find_folder, kind_of
+from ..models.pronunciation import ENGLISH_MODEL
+from ..storage.fingerprints import code_fingerprint, fingerprint
+from ..text.languages import language_key
 from .fluency import FluencyScorer
 from .pronunciation import PronunciationScorer
 

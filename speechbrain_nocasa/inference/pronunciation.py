@@ -10,21 +10,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..activity import split_at_pauses
 from ..audio import SAMPLE_RATE, Recording, load_audio
+from ..audio.activity import split_at_pauses
+from ..audio.quality import Quality, judge_quality
 from ..errors import InputError
-from ..feedback.fields import DEFAULT_STRICTNESS
 from ..feedback.frames import Frames
-from ..feedback.verdicts import Marker
+from ..feedback.verdicts import VerdictRules
 from ..limits import CLIP_SECONDS, RECORDING_SECONDS
 from ..lobes.network import CTCNetwork
-from ..lobes.scorers.base import Scorer
-from ..model_folder import Model, open_model
-from ..prompts import Pronunciations, Word
-from ..quality import Quality, judge_quality
+from ..lobes.scorers.base import RatingClassifier
+from ..models.pronunciation import PronunciationModel, open_model
+from ..results import DEFAULT_STRICTNESS, PronunciationResult
+from ..text.prompts import Pronunciations, Word
 from .assessment import LONGEST_SENTENCE, assess, level_fields, refusal
 from .batches import score_in_batches
-from .results import PronunciationResult
 
 # How much audio is run through the model at one time.
 _BATCH_SAMPLES = 30 * SAMPLE_RATE
@@ -47,7 +46,7 @@ class PronunciationScorer:
 
     Arguments
     ---------
-    model : Model
+    model : PronunciationModel
         Use `from_pretrained` to load one.
     device : str
         Where the network runs.
@@ -59,7 +58,7 @@ class PronunciationScorer:
     'correct'
     """
 
-    def __init__(self, model: Model, device: str = "cpu") -> None:
+    def __init__(self, model: PronunciationModel, device: str = "cpu") -> None:
         self.device = device
         self.scale = model.scale
         self.gives_ratings = type(model.scorer) is not CTCNetwork
@@ -115,7 +114,7 @@ class PronunciationScorer:
         strictness: float = DEFAULT_STRICTNESS,
     ) -> list[PronunciationResult]:
         """Score each recording as `score` would. A bad one fails alone."""
-        marker = Marker(
+        marker = VerdictRules(
             self._network.vocabulary, self._model.calibration, strictness
         )
         if pronunciations is None:
@@ -153,7 +152,7 @@ class PronunciationScorer:
         quality = judge_quality(samples[kept])
         # CTC drops a sound that has no silence beside it. A scorer over levels
         # gets what it was trained on.
-        margin = 0 if isinstance(network, Scorer) else _MARGIN_SAMPLES
+        margin = 0 if isinstance(network, RatingClassifier) else _MARGIN_SAMPLES
         before, after = (margin * is_cut for is_cut in quality.cut_ends)
         padded = np.pad(samples[kept], (before, after))
         return _Admitted(
@@ -162,7 +161,7 @@ class PronunciationScorer:
 
     @torch.inference_mode()
     def _rate(
-        self, marker: Marker, clips: Sequence[_Admitted]
+        self, marker: VerdictRules, clips: Sequence[_Admitted]
     ) -> list[PronunciationResult]:
         if not self._network.gives_feedback:
             return self._rate_without_feedback(clips)
@@ -204,7 +203,7 @@ class PronunciationScorer:
 
     def _hear(self, clips: Sequence[_Admitted]) -> list[Frames]:
         """Encode clips, long ones in pieces, whose cost is not quadratic."""
-        is_whole_clip_rater = isinstance(self._network, Scorer)
+        is_whole_clip_rater = isinstance(self._network, RatingClassifier)
         longest = CLIP_SECONDS if is_whole_clip_rater else LONGEST_SENTENCE
         pieces = [
             split_at_pauses(clip.samples, _PIECE_SAMPLES)

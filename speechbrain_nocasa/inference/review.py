@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..feedback.calibration import Calibration
 from ..feedback.reading import Reading
-from .results import PronunciationResult
+from ..models.calibration import Calibration
+from ..results import PronunciationResult
 
 _LEAST_CONFIDENCE = 0.6
 _LEAST_COMPLETENESS = 0.8

@@ -14,10 +14,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..backbone import Backbone
 from ..errors import InputError
 from .augment import BlockMasking
 from .padding import lengths_of, map_padded
+from .sources import PretrainedCTC
 
 # Architectures whose Transformer layers can be run one by one on a padded
 # batch. Others, such as the Conformer and SEW, leak padding through inner
@@ -56,7 +56,7 @@ class CTCEncoder(nn.Module):
 
     Arguments
     ---------
-    backbone : Backbone
+    backbone : PretrainedCTC
         The pretrained model.
     freeze : bool
         Train nothing, not even the CTC head.
@@ -74,7 +74,7 @@ class CTCEncoder(nn.Module):
 
     def __init__(
         self,
-        backbone: Backbone,
+        backbone: PretrainedCTC,
         freeze: bool = False,
         frozen_layers: float = 0,
         keep_layers: float | None = None,
@@ -83,7 +83,7 @@ class CTCEncoder(nn.Module):
     ) -> None:
         super().__init__()
         config = backbone.config
-        self.backbone = backbone
+        self.backbone: Any = backbone  # Exports also save through it.
         self.layered = config.model_type in _LAYERED and not getattr(
             config, "add_adapter", False
         )

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..text import Vocabulary
+from ..text.vocabulary import Vocabulary
 from .gop import ctc_edit_scores
 
 _BOUND = 200.0

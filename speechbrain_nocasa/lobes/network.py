@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..text import Vocabulary
+from ..text.vocabulary import Vocabulary
 from .encoder import CTCEncoder, Encoded
 from .padding import lengths_of
 

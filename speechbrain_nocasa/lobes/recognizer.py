@@ -13,7 +13,7 @@ from speechbrain.nnet.RNN import AttentionalRNNDecoder
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..alphabet import BLANK, END, START
+from ..text.alphabet import BLANK, END, START
 from .encoder import CTCEncoder, Encoded
 from .network import CTCNetwork
 from .padding import lengths_of

@@ -6,11 +6,11 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from ..backbone import Backbone
 from ..errors import InputError
 from .augment import BlockMasking
 from .encoder import CTCEncoder
 from .lora import add_lora
+from .sources import PretrainedCTC
 
 
 class TappedEncoder(CTCEncoder):
@@ -18,7 +18,7 @@ class TappedEncoder(CTCEncoder):
 
     Arguments
     ---------
-    backbone : Backbone
+    backbone : PretrainedCTC
         The pretrained model, whose own weights never change.
     taps : sequence of int
         The layers to read, counted from 1. Those above the last are dropped.
@@ -32,7 +32,7 @@ class TappedEncoder(CTCEncoder):
 
     def __init__(
         self,
-        backbone: Backbone,
+        backbone: PretrainedCTC,
         taps: Sequence[int],
         lora_layers: int,
         lora_rank: int,

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,9 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
-from ..whisper_source import WhisperSource
 from .augment import BlockMasking
-from .lora import add_lora, merge_lora
+from .lora import add_lora
+from .sources import PretrainedWhisper
 from .thin_padding import accept_frame_weights, thin_padding
 from .whisper_search import greedy_search
 
@@ -38,7 +38,7 @@ class Whisper(nn.Module):
 
     Arguments
     ---------
-    source : WhisperSource
+    source : PretrainedWhisper
         The pretrained model.
     lora_rank : int
         Train only adapters of this rank. 0 trains every weight.
@@ -52,7 +52,7 @@ class Whisper(nn.Module):
 
     def __init__(
         self,
-        source: WhisperSource,
+        source: PretrainedWhisper,
         lora_rank: int = 0,
         lora_alpha: float = 1.0,
         masking: BlockMasking | None = None,
@@ -61,7 +61,8 @@ class Whisper(nn.Module):
         super().__init__()
         if lora_rank < 0:
             raise InputError("lora_rank must be 0 or more")
-        self.source, self.model = source, source.load_model()
+        self.source: Any = source  # Brains and exports ask more of it.
+        self.model = source.load_model()
         self.masking = masking or nn.Identity()
         base = self.model.model
         base.encoder.embed_positions.requires_grad_(False)
@@ -145,11 +146,6 @@ class Whisper(nn.Module):
             if (depth - number) % step == 0
         ]
         return torch.cat([m for pair in moments for m in pair]).cpu().numpy()
-
-    def save(self, folder: Path) -> None:
-        """Write a plain Whisper model, first merging any adapters into it."""
-        merge_lora(self.model)
-        self.source.save(self.model, folder)
 
     def _encode(
         self, clips: Sequence[np.ndarray], may_thin: bool = True

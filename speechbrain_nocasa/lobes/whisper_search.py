@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..whisper_source import WhisperSource
+from .sources import PretrainedWhisper
 
 # No child repeats a phrase so often, and Whisper then never stops.
 _LOOP_REPEATS, _LOOP_TOKENS, _LONGEST_PHRASE = 8, 32, 16
@@ -15,7 +15,7 @@ _LOOP_REPEATS, _LOOP_TOKENS, _LONGEST_PHRASE = 8, 32, 16
 
 def greedy_search(
     model: Any,
-    source: WhisperSource,
+    source: PretrainedWhisper,
     heard: Sequence[tuple[Tensor, Tensor | None]],
     caps: Sequence[int],
 ) -> Iterator[tuple[int, list[int]]]:

@@ -11,7 +11,7 @@ from torchaudio.compliance import kaldi
 
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
-from ..fingerprints import file_fingerprint, weights_fingerprint
+from ..storage.fingerprints import file_fingerprint, weights_fingerprint
 
 
 class Embedder(Protocol):

@@ -11,11 +11,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
-from .. import activity
-from ..audio import SAMPLE_RATE, load_audio
+from ..audio import SAMPLE_RATE, activity, load_audio
 from ..errors import InputError
-from ..files import replacing
-from ..fingerprints import file_fingerprint, fingerprint
+from ..storage.files import replacing
+from ..storage.fingerprints import file_fingerprint, fingerprint
 from .clustering import cluster_speakers
 from .embedding import Embedder
 

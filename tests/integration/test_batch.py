@@ -13,9 +13,9 @@ from tiny import ROOT, SAMPLE, SAMPLE_ROWS, speech
 from tiny_whisper import hearing
 
 from speechbrain_nocasa import FluencyScorer, PronunciationScorer
+from speechbrain_nocasa.apps.batch.progress import open_progress
+from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.audio import encode_audio
-from speechbrain_nocasa.batch.progress import open_progress
-from speechbrain_nocasa.cli import main
 
 LEVELS = ["low", "fair", "high"]
 ROWS = [

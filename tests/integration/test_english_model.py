@@ -10,8 +10,8 @@ from tiny import SAMPLE, SAMPLE_ROWS, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.audio import encode_audio
-from speechbrain_nocasa.lexicon import look_up
-from speechbrain_nocasa.model_folder import ENGLISH_MODEL
+from speechbrain_nocasa.models.pronunciation import ENGLISH_MODEL
+from speechbrain_nocasa.text.english.lexicon import look_up
 
 PROMPT = "Open the small box"
 CLEAN = [i for i, row in enumerate(SAMPLE_ROWS) if row["score"] == "5"]

@@ -8,9 +8,9 @@ from running import read_json, read_rows, run_script
 from sklearn.metrics import balanced_accuracy_score
 from tiny import ROOT
 
-from speechbrain_nocasa.cli import main
+from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.corpus import Clip
-from speechbrain_nocasa.runs.outcome import Outcome
+from speechbrain_nocasa.evaluation.outcome import Outcome
 from speechbrain_nocasa.scale import Scale
 
 RANKS = np.arange(120) % 3

@@ -19,9 +19,9 @@ from tiny import ROOT, speech
 from tiny_whisper import hearing
 
 from speechbrain_nocasa import FluencyScorer, InputError
+from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.audio import load_audio
 from speechbrain_nocasa.brains.whisper import WhisperBrain
-from speechbrain_nocasa.cli import main
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.fluency.intake import FluencyIntake
 from speechbrain_nocasa.fluency.utterances import Utterance

@@ -19,9 +19,9 @@ from speechbrain.utils.edit_distance import accumulatable_wer_stats
 from tiny import ROOT, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
-from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.brains.recognition import RecognitionBrain
-from speechbrain_nocasa.model_folder import load_recognizer
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.pronunciation import load_recognizer
 
 read_nbtale = runpy.run_path(
     str(ROOT / "recipes/NBTale/ASR/nbtale_prepare.py")

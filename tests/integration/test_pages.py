@@ -10,7 +10,7 @@ from tiny import SAMPLE
 from tones import tone_scorer, wav
 
 from speechbrain_nocasa import PronunciationScorer
-from speechbrain_nocasa.cli import main
+from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.inference.loading import ModelChoice
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

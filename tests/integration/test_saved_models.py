@@ -8,7 +8,7 @@ from make_models import KINDS, MODELS, outputs
 from running import read_json
 
 from speechbrain_nocasa import InputError
-from speechbrain_nocasa.model_format import FORMAT_VERSION, PURPOSES
+from speechbrain_nocasa.models.folder import FORMAT_VERSION, PURPOSES
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 NEWEST = MODELS / f"format_{FORMAT_VERSION}"

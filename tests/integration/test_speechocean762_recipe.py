@@ -14,7 +14,7 @@ from running import read_json, read_rows, train, write_rows
 from tiny import ROOT, write_backbone
 
 from speechbrain_nocasa import InputError, PronunciationScorer
-from speechbrain_nocasa.feedback.reading import Reading, Said
+from speechbrain_nocasa.feedback.reading import Reading, WordAttempt
 from speechbrain_nocasa.inference import assessment, pronunciation
 
 CORPUS = ROOT / "tests/samples/speechocean762"
@@ -110,7 +110,9 @@ def test_the_moved_model_gives_the_test_stages_scores(
     finished, tmp_path, monkeypatch
 ):
     def straight_through(log_probs, words, vocabulary):
-        said = [Said(i, w.variants[0], 0, 0) for i, w in enumerate(words)]
+        said = [
+            WordAttempt(i, w.variants[0], 0, 0) for i, w in enumerate(words)
+        ]
         return Reading(said, [], 1.0, False)
 
     # A random head cannot follow a reader.

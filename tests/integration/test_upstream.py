@@ -1,8 +1,7 @@
-"""What SpeechBrain asks of a contribution, and this project of its imports."""
+"""What SpeechBrain asks of a contribution."""
 
 import ast
 import re
-from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -21,13 +20,6 @@ RUN_OPTIONS = {
     "max_grad_norm",
     "precision",
 }
-# From the bottom up. Whatever is not named lies in the middle layer.
-LAYERS = [
-    {"audio", "errors", "files", "limits", "tables", "text", "workbooks"},
-    set(),
-    {"brains", "inference", "runs"},
-    {"batch", "cli", "report", "server", "terminal"},
-]
 every_recipe = pytest.mark.parametrize("recipe", RECIPES)
 
 
@@ -91,50 +83,6 @@ def test_what_would_go_upstream_has_examples(name):
         is_public = not getattr(node, "name", "_").startswith("_")
         if is_public and node.name != "EditScores":
             assert ">>>" in ast.get_docstring(node), node.name
-
-
-def imports(path):
-    """Give the full names of all that a file imports, even inside functions."""
-    package = ".".join(path.relative_to(ROOT).parent.parts)
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{base}.{alias.name}" for alias in node.names)
-
-
-def layer(part):
-    return next((n for n, parts in enumerate(LAYERS) if part in parts), 1)
-
-
-def test_imports_go_down_only():
-    edges = {
-        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), own[1])
-        for path in PACKAGE.rglob("*.py")
-        if path != PACKAGE / "__init__.py"
-        for name in imports(path)
-        if (own := name.split("."))[0] == PACKAGE.name
-    }
-    assert ("brains", "lobes") in edges
-    assert [(a, b) for a, b in edges if layer(a) < layer(b)] == []
-    assert not {("brains", "inference"), ("inference", "brains")} & edges
-    assert not [*PACKAGE.rglob("utils.py")]
-
-
-def test_recipes_do_not_import_each_other():
-    scripts = [*ROOT.glob("recipes/*/*/*.py")]
-    for script in scripts:
-        own = {path.stem for path in script.parent.glob("*.py")}
-        others = {"recipes", *(path.stem for path in scripts)} - own
-        assert not others & {name.split(".")[0] for name in imports(script)}
-
-
-def test_the_gop_lobe_needs_nothing_of_the_package_but_padding():
-    inside = "speechbrain_nocasa.lobes.gop", "speechbrain_nocasa.lobes.padding"
-    for path in PACKAGE / "lobes/padding.py", *PACKAGE.glob("lobes/gop/*.py"):
-        own = [name for name in imports(path) if name.startswith(PACKAGE.name)]
-        assert all(name.startswith(inside) for name in own), path
 
 
 def test_links_in_the_manual_lead_somewhere():

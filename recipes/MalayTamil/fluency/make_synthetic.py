@@ -12,7 +12,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from speechbrain_nocasa.tables import write_table
+from speechbrain_nocasa.corpus.tables import write_table
 
 SENTENCES = {
     "ms": {

@@ -12,6 +12,7 @@ from speechbrain_nocasa.corpus import (
     clip_fields,
     write_manifest,
 )
+from speechbrain_nocasa.corpus.tables import read_table, refuse
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.fluency.intake import FluencyIntake
 from speechbrain_nocasa.fluency.utterances import (
@@ -21,8 +22,11 @@ from speechbrain_nocasa.fluency.utterances import (
     rating_cell,
     task_of,
 )
-from speechbrain_nocasa.languages import Language, language_key, whisper_knows
-from speechbrain_nocasa.tables import read_table, refuse
+from speechbrain_nocasa.text.languages import (
+    Language,
+    language_key,
+    whisper_knows,
+)
 
 logger = logging.getLogger(__name__)
 

@@ -16,12 +16,12 @@ from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.brains.folds import tune_and_transcribe
 from speechbrain_nocasa.brains.whisper import WhisperBrain
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.fluency.folder import save_whisper
 from speechbrain_nocasa.fluency.intake import FluencyIntake
 from speechbrain_nocasa.fluency.tuning import speaker_folds, tunable
 from speechbrain_nocasa.fluency.utterances import Utterance
-from speechbrain_nocasa.languages import Language
-from speechbrain_nocasa.whisper_source import WhisperSource
+from speechbrain_nocasa.models.fluency import save_whisper
+from speechbrain_nocasa.models.whisper_source import WhisperSource
+from speechbrain_nocasa.text.languages import Language
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
@@ -72,7 +72,9 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
 
     if if_main_process():
         metrics = outcome.write(output_folder, untouched)
-        save_whisper(whisper, intake, output_folder / "model", metrics)
+        save_whisper(
+            whisper, intake.speech_threshold, output_folder / "model", metrics
+        )
 
 
 if __name__ == "__main__":

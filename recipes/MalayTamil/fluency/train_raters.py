@@ -13,14 +13,14 @@ from speechbrain.utils.distributed import if_main_process, infer_device
 
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.errors import InputError
+from speechbrain_nocasa.evaluation.comparison import compare_raters
+from speechbrain_nocasa.evaluation.whisper_outcome import WhisperOutcome
 from speechbrain_nocasa.fluency import study as studies
-from speechbrain_nocasa.fluency.folder import (
+from speechbrain_nocasa.models.fluency import (
     load_whisper,
     save_fluency,
     saved_language,
 )
-from speechbrain_nocasa.runs.comparison import compare_raters
-from speechbrain_nocasa.runs.whisper_outcome import WhisperOutcome
 
 logger = logging.getLogger(__name__)
 
@@ -51,15 +51,17 @@ def main(hparams: dict, device: str) -> None:
     )
     logger.info(f"The raters learn from {study.learns_from}")
     trials = [t for t in study.trials if t.split in hparams["evaluate_on"]]
-    panels = {name: study.train(known[name]) for name in names}
+    rater_sets = {name: study.train(known[name]) for name in names}
     ablations = study.ablations(known[ablated]) if ablated else {}
     dry = [*llms] if hparams["llm_dry_run"] else []
-    ratings = compare_raters(panels, ablated, ablations, trials, dry, folder)
+    ratings = compare_raters(
+        rater_sets, ablated, ablations, trials, dry, folder
+    )
 
     metrics = dict(studies.reports(ratings[names[0]]))
     save_fluency(
         run / "model",
-        panels,
+        {name: rater_set.states for name, rater_set in rater_sets.items()},
         names[0],
         min_pause,
         study.norms(),

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from speechbrain_nocasa.corpus import Clip
+from speechbrain_nocasa.corpus.tables import refuse
 from speechbrain_nocasa.errors import InputError
-from speechbrain_nocasa.tables import refuse
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,6 @@ import speechbrain as sb
 from nbtale_prepare import read_nbtale
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-from speechbrain_nocasa.alphabet import Alphabet, NewAlphabetBackbone
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.corpus import (
     Clip,
@@ -22,9 +21,11 @@ from speechbrain_nocasa.corpus import (
     read_manifest,
     write_manifest,
 )
+from speechbrain_nocasa.evaluation.transcripts import write_transcripts
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.model_folder import save_recognizer
-from speechbrain_nocasa.runs.transcripts import write_transcripts
+from speechbrain_nocasa.models.new_alphabet import NewAlphabetBackbone
+from speechbrain_nocasa.models.pronunciation import save_recognizer
+from speechbrain_nocasa.text.alphabet import Alphabet
 
 
 def make_intake(hparams: dict, clips: Iterable[Clip]) -> Intake:

@@ -11,10 +11,10 @@ import numpy as np
 from nocasa_prepare import write_submission
 
 from speechbrain_nocasa.errors import InputError, exit_on_input_error
-from speechbrain_nocasa.files import write_json
-from speechbrain_nocasa.runs import ensemble
-from speechbrain_nocasa.runs.outcome import Outcome
-from speechbrain_nocasa.runs.table import run_names
+from speechbrain_nocasa.evaluation import ensemble
+from speechbrain_nocasa.evaluation.outcome import Outcome
+from speechbrain_nocasa.evaluation.table import run_names
+from speechbrain_nocasa.storage.files import write_json
 
 
 def read_runs(folders: list[Path], split: str) -> list[Outcome]:

@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 from speechbrain_nocasa.corpus import Clip, write_manifest
+from speechbrain_nocasa.corpus.tables import read_table, refuse
 from speechbrain_nocasa.errors import InputError
-from speechbrain_nocasa.files import find_file, replacing
+from speechbrain_nocasa.evaluation.outcome import Outcome
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.runs.outcome import Outcome
 from speechbrain_nocasa.scale import Scale
 from speechbrain_nocasa.speakers import PseudoSpeakers
-from speechbrain_nocasa.tables import read_table, refuse
-from speechbrain_nocasa.text import Vocabulary
+from speechbrain_nocasa.storage.files import find_file, replacing
+from speechbrain_nocasa.text.vocabulary import Vocabulary
 
 NAME = "File Name"
 ASCII_SPELLINGS = {"oe": "ø", "ae": "æ", "aa": "å"}

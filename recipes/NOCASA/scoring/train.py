@@ -13,13 +13,16 @@ import speechbrain as sb
 from nocasa_prepare import prepare_nocasa, write_submission
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.brains.data import mark_unknown_prompts
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.corpus import read_manifest
+from speechbrain_nocasa.evaluation.outcome import Outcome
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.model_folder import Model, save_model
-from speechbrain_nocasa.runs.outcome import Outcome
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.pronunciation import (
+    PronunciationModel,
+    save_model,
+)
 from speechbrain_nocasa.scale import Scale
 
 
@@ -51,7 +54,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     prompts = [clip.text for clip in splits["train"] if clip.status == "ok"]
     scorer = hparams["model"]["scorer"](encoder, len(scale), prompts)
     splits = mark_unknown_prompts(splits, scorer)
-    model = Model(scorer, intake, scale)
+    model = PronunciationModel(scorer, intake, scale)
     brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
     brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
     predictions = brain.predict(splits["dev"] + splits["test"])

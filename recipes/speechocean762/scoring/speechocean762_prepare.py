@@ -13,17 +13,16 @@ from pathlib import Path
 from tqdm import tqdm
 
 from speechbrain_nocasa.corpus import write_manifest
-from speechbrain_nocasa.errors import InputError
-from speechbrain_nocasa.files import read_json, replacing
-from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.sentences import (
+from speechbrain_nocasa.corpus.rated_sentences import (
     PHONE,
-    SENTENCE_SCORES,
     WORD_KEYS,
-    WORD_SCORES,
-    Sentence,
+    RatedSentence,
 )
-from speechbrain_nocasa.tables import read_table
+from speechbrain_nocasa.corpus.tables import read_table
+from speechbrain_nocasa.errors import InputError
+from speechbrain_nocasa.intake import Intake
+from speechbrain_nocasa.scale import SENTENCE_SCORES, WORD_SCORES
+from speechbrain_nocasa.storage.files import read_json, replacing
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +112,7 @@ def download(url: str, root: Path) -> None:
         ) from error
 
 
-def read_sentences(root: Path) -> Iterator[Sentence]:
+def read_sentences(root: Path) -> Iterator[RatedSentence]:
     """Give the sentences of the official training and test sets."""
     folder = root if (root / "scores.json").is_file() else root / "resource"
     scores = read_json(folder / "scores.json")
@@ -126,7 +125,7 @@ def read_sentences(root: Path) -> Iterator[Sentence]:
             marks = [
                 score for word in words for score in word["phones-accuracy"]
             ]
-            yield Sentence(
+            yield RatedSentence(
                 place=f"{split}/wav.scp, {name}",
                 id=name,
                 audio=str((root / audio).absolute()),
@@ -146,7 +145,7 @@ def read_sentences(root: Path) -> Iterator[Sentence]:
             )
 
 
-def resplit(sentences: list[Sentence], table: Path) -> list[Sentence]:
+def resplit(sentences: list[RatedSentence], table: Path) -> list[RatedSentence]:
     """Give each speaker the table's split."""
     # A spreadsheet drops the zeros in front of a speaker's number.
     splits = {

@@ -11,18 +11,21 @@ import speechbrain as sb
 from speechbrain.utils.distributed import if_main_process, run_on_main
 from speechocean762_prepare import CREDIT, LIMITS, prepare_speechocean762
 
-from speechbrain_nocasa.backbone import Backbone
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.model_card import multilevel_card
-from speechbrain_nocasa.model_folder import (
-    Model,
-    load_calibration,
-    save_multilevel,
+from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
+from speechbrain_nocasa.evaluation.agreement import (
+    agreement_tables,
+    write_agreement,
 )
-from speechbrain_nocasa.runs.agreement import agreement_tables, write_agreement
-from speechbrain_nocasa.sentences import Sentence
+from speechbrain_nocasa.intake import Intake
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.cards import multi_aspect_card
+from speechbrain_nocasa.models.pronunciation import (
+    PronunciationModel,
+    load_calibration,
+    save_multi_aspect,
+)
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
@@ -44,10 +47,12 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
                 "seed": hparams["seed"],
             },
         )
-    splits = read_manifest(save_folder, hparams["train_on_all"], Sentence)
+    splits = read_manifest(save_folder, hparams["train_on_all"], RatedSentence)
 
     sb.utils.seed_everything(hparams["seed"])
-    model = Model(hparams["scorer"](hparams["encoder"](backbone)), intake)
+    model = PronunciationModel(
+        hparams["scorer"](hparams["encoder"](backbone)), intake
+    )
     brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
     brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
     predictions = brain.predict(splits["dev"] + splits["test"])
@@ -57,10 +62,10 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
 
     if if_main_process():
         metrics = write_agreement(splits, predictions, output_folder)
-        card = multilevel_card(
+        card = multi_aspect_card(
             model.scorer, splits, CREDIT, agreement_tables(metrics), LIMITS
         )
-        save_multilevel(
+        save_multi_aspect(
             model._replace(calibration=calibration),
             output_folder / "model",
             card,

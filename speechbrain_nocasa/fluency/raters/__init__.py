@@ -3,7 +3,7 @@
 from .base import Rater, Rating, Sample
 from .llm import AudioLLMRater, LLMRater, MeasuresLLMRater
 from .ordinal import OrdinalRater
-from .panel import Panel
+from .rater_set import RaterSet
 from .trees import ForestRater, XGBoostRater
 from .voice import VoiceRater
 
@@ -13,7 +13,7 @@ __all__ = [
     "LLMRater",
     "MeasuresLLMRater",
     "OrdinalRater",
-    "Panel",
+    "RaterSet",
     "Rater",
     "Rating",
     "Sample",

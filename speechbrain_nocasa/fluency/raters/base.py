@@ -9,7 +9,7 @@ import numpy as np
 
 from ...audio import Recording
 from ...errors import InputError
-from ..measures import Measures
+from ...results import Measures
 from ..utterances import LEVELS
 
 

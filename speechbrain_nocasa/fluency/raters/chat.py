@@ -12,9 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ... import files
 from ...errors import InputError, import_extra
-from ...files import read_json, write_json
+from ...storage import files
+from ...storage.files import read_json, write_json
 
 _TIMEOUT_SECONDS = 120
 # With these, every other request would fail as well.

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.optimize
 from scipy.special import expit
 
-from ..measures import Measures
+from ...results import Measures
 from ..utterances import PICTURE
 from .base import LocalRater, Sample
 

@@ -10,7 +10,7 @@ from ..network import CTCNetwork
 from ..padding import valid_mask
 
 
-class Scored(NamedTuple):
+class Classified(NamedTuple):
     """What a scorer says of a batch.
 
     Attributes
@@ -25,18 +25,18 @@ class Scored(NamedTuple):
     prompt_loss: Tensor
 
 
-class Scorer(CTCNetwork):
-    """Built as `Scorer(encoder, classes, **options)`."""
+class RatingClassifier(CTCNetwork):
+    """Built as `RatingClassifier(encoder, classes, **options)`."""
 
     gives_feedback = False
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Scored:
+    ) -> Classified:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
         raise NotImplementedError
 
-    def settle(self, batches: Iterable[tuple[list, list]]) -> None:
+    def measure_statistics(self, batches: Iterable[tuple[list, list]]) -> None:
         """Prepare to score, given some training batches for `forward`."""
 
 

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...text import Vocabulary
+from ...text.vocabulary import Vocabulary
 from ..alignment import align
 from ..encoder import Encoded
 from ..evidence import weigh_edits

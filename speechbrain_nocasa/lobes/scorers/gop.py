@@ -10,7 +10,7 @@ from ...errors import InputError
 from ..encoder import CTCEncoder, Encoded
 from ..gop import GOPFeatures
 from ..padding import lengths_of, valid_mask
-from .base import Scored, Scorer, max_pool
+from .base import Classified, RatingClassifier, max_pool
 
 # The states have far more ways to overfit than the GOP features have, so they
 # start silent, learn more slowly and are dropped more often.
@@ -20,7 +20,7 @@ _STATE_DROPOUT = 0.4
 _USUAL_LOG_PACE = 1.8
 
 
-class GOPScorer(Scorer):
+class GOPClassifier(RatingClassifier):
     """GOP-CTC-AF-E2E: GOP and letter embeddings, Transformer, max, classifier.
 
     Arguments
@@ -100,11 +100,11 @@ class GOPScorer(Scorer):
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Scored:
+    ) -> Classified:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
         return self.rate(self.encode(frozen), prompts)
 
-    def rate(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Scored:
+    def rate(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Classified:
         """Rate clips that are already encoded."""
         tokens = pad_sequence(list(prompts), batch_first=True)
         lengths = lengths_of(prompts)
@@ -121,7 +121,9 @@ class GOPScorer(Scorer):
         padding = ~valid_mask(lengths, tokens.shape[1])
         for layer in self.transformer:
             letters = layer(letters, src_key_padding_mask=padding)
-        return Scored(self.classifier(max_pool(letters, lengths)), prompt_loss)
+        return Classified(
+            self.classifier(max_pool(letters, lengths)), prompt_loss
+        )
 
 
 class _ClipSummary(nn.Module):

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ...errors import InputError
 from ..encoder import CTCEncoder, Encoded
 from ..prefix import accept_prefixes
-from .base import Scored, Scorer
+from .base import Classified, RatingClassifier
 
 # Small, so that training starts close to the pretrained model.
 _INITIAL_SPREAD = 0.02
@@ -18,7 +18,7 @@ _MOMENTUM = 0.1
 _SPREAD = 0.4
 
 
-class PrefixScorer(Scorer):
+class PrefixClassifier(RatingClassifier):
     """A prefix for each word, attentive statistics pooling, a classifier.
 
     Each prompt is a category, so it rates only those it was trained on.
@@ -88,7 +88,7 @@ class PrefixScorer(Scorer):
             )
 
     @torch.no_grad()
-    def settle(self, batches: Iterable[tuple[list, list]]) -> None:
+    def measure_statistics(self, batches: Iterable[tuple[list, list]]) -> None:
         """Measure the pooled states again, as dropout shifts them."""
         self.eval()
         pooled = torch.cat([self._pool(*batch)[0] for batch in batches])
@@ -96,11 +96,11 @@ class PrefixScorer(Scorer):
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Scored:
+    ) -> Classified:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
         pooled, encoded = self._pool(frozen, prompts)
         logits = self.classifier(self.standardize(pooled))
-        return Scored(logits, self.ctc_loss(encoded, prompts))
+        return Classified(logits, self.ctc_loss(encoded, prompts))
 
     def _pool(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]

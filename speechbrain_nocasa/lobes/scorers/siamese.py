@@ -10,10 +10,10 @@ from torch.nn.utils.rnn import pad_sequence
 from ..encoder import CTCEncoder
 from ..padding import lengths_of
 from ..recognizer import AttentionDecoder
-from .base import Scored, Scorer, max_pool
+from .base import Classified, RatingClassifier, max_pool
 
 
-class SiameseScorer(Scorer):
+class SiameseClassifier(RatingClassifier):
     """Compares what a decoder hears at each letter with the letter itself.
 
     Both pass through one tower. They are then concatenated, mixed, max-pooled
@@ -66,7 +66,7 @@ class SiameseScorer(Scorer):
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Scored:
+    ) -> Classified:
         """Rate clips, given `encoder.frozen_part` of each and its tokens."""
         encoded = self.encoder(frozen)
         tokens = pad_sequence(list(prompts), batch_first=True)
@@ -74,4 +74,4 @@ class SiameseScorer(Scorer):
         expected = self.tower(self.embedding(tokens))
         letters = self.comparison(torch.cat([heard, expected], 2))
         logits = self.classifier(max_pool(letters, lengths_of(prompts)))
-        return Scored(logits, self.ctc_loss(encoded, prompts))
+        return Classified(logits, self.ctc_loss(encoded, prompts))

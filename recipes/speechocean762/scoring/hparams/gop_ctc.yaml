@@ -73,7 +73,7 @@ encoder: !name:speechbrain_nocasa.lobes.tapped.TappedEncoder
         feature_start_prob: 0
         feature_width: 1
 
-scorer: !name:speechbrain_nocasa.lobes.scorers.multilevel.MultiLevelScorer
+scorer: !name:speechbrain_nocasa.lobes.scorers.multi_aspect.MultiAspectNetwork
     head_dim: !ref <head_dim>
     rater_dim: !ref <rater_dim>
     raters: !ref <raters>
@@ -91,7 +91,7 @@ schedules:
         peak: !ref <rater_lr>
         warmup_steps: !ref <warmup_steps>
 
-brain: !name:speechbrain_nocasa.brains.multilevel.MultiLevelBrain
+brain: !name:speechbrain_nocasa.brains.multi_aspect.MultiAspectBrain
     weights:
         ctc: !ref <ctc_weight>
         phone: !ref <phone_weight>

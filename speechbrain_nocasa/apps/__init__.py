@@ -1,0 +1,1 @@
+"""The command, batch scoring, the report and the server: thin shells."""

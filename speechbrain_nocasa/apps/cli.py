@@ -1,0 +1,255 @@
+"""The `nocasa` command. It imports what is slow only once that is needed."""
+
+import argparse
+import gc
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import exit_on_input_error, import_extra
+from ..results import DEFAULT_STRICTNESS
+
+_AUDIO = "a recording in any usual format"
+_MODEL = "a model folder or a plain CTC model, by path or hub id"
+_OR_ENGLISH = f"{_MODEL}; by default the English model"
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run one command. Bad input ends it with a message and status 1."""
+    parser = argparse.ArgumentParser(
+        prog="nocasa", description="Score learners' speech."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add in _add_score, _add_fluency, _add_batch, _add_serve, _add_table:
+        add(commands)
+    args = parser.parse_args(argv)
+    try:
+        with exit_on_input_error():
+            args.run(args)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _add_score(commands: Any) -> None:
+    parser = commands.add_parser(
+        "score", help="rate a recording's pronunciation"
+    )
+    parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
+    parser.add_argument(
+        "prompt", metavar="PROMPT", help="what the learner was asked to say"
+    )
+    parser.add_argument("--model", help=_OR_ENGLISH)
+    parser.add_argument(
+        "--pronunciations",
+        metavar="PHONES",
+        default="",
+        help='each word\'s phones, like "W IY | | B EH R"; an empty entry '
+        "keeps the usual ones",
+    )
+    _add_strictness(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_score)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Spare a short command the searches for garbage among its imports."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_without_collecting()
+def _score(args: argparse.Namespace) -> None:
+    recording = _decode(args.audio)
+    from ..inference.pronunciation import PronunciationScorer
+    from ..text.prompts import split_pronunciations
+    from .terminal import print_pronunciation
+
+    phones = split_pronunciations(args.pronunciations)
+    scorer = PronunciationScorer.from_pretrained(args.model)
+    result = scorer.score(recording, args.prompt, phones, args.strictness)
+    (_print_json if args.json else print_pronunciation)(result)
+
+
+def _add_fluency(commands: Any) -> None:
+    parser = commands.add_parser("fluency", help="rate a recording's fluency")
+    parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
+    parser.add_argument(
+        "--prompt", help="the text that was read; omit it for a free answer"
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--model", help="a model folder, or its hub id")
+    _add_fluency_options(parser, source)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print what would be sent"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_fluency)
+
+
+@_without_collecting()
+def _fluency(args: argparse.Namespace) -> None:
+    recording = _decode(args.audio)
+    from .terminal import print_fluency
+
+    scorer = _choice(args, args.model, args.asr).open_fluency()
+    if args.dry_run:
+        print(json.dumps(scorer.dry_run(recording, args.prompt), indent=1))
+    else:
+        result = scorer.score(recording, args.prompt)
+        (_print_json if args.json else print_fluency)(result)
+
+
+def _add_batch(commands: Any) -> None:
+    parser = commands.add_parser(
+        "batch",
+        help="score a table of recordings",
+        epilog="The same command goes on after a stop. The exit status is 1 if "
+        "any row has an error.",
+    )
+    parser.add_argument(
+        "table",
+        metavar="TABLE",
+        type=Path,
+        help="a CSV, TSV or .xlsx with the columns audio and text, and if you "
+        "like speaker, score and id",
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, help="the results: .csv or .jsonl"
+    )
+    parser.add_argument(
+        "--report", type=Path, help="a page for a teacher: .html"
+    )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace other results in --out",
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--model", help=_OR_ENGLISH)
+    _add_fluency_options(parser, source)
+    _add_strictness(parser)
+    parser.set_defaults(run=_batch)
+
+
+def _batch(args: argparse.Namespace) -> None:
+    from .batch.run import run_batch
+
+    choice = _choice(args, args.model, args.asr)
+    if run_batch(
+        args.table,
+        args.out,
+        choice,
+        args.strictness,
+        args.report,
+        args.overwrite,
+    ):
+        sys.exit(1)
+
+
+def _add_serve(commands: Any) -> None:
+    parser = commands.add_parser("serve", help="score over HTTP, and in a page")
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        help=f"{_OR_ENGLISH}; give it twice for pronunciation and fluency",
+    )
+    _add_fluency_options(parser, parser)
+    for flag, default, meaning in (
+        ("--host", "127.0.0.1", "the address to listen on"),
+        ("--port", 8000, "0 takes a free one"),
+        ("--max-queue", 16, "the requests in hand, past which it answers 503"),
+        ("--max-upload", 64.0, "in MB, past which it answers 413"),
+    ):
+        parser.add_argument(
+            flag,
+            type=type(default),
+            default=default,
+            help=f"{meaning} ({default})",
+        )
+    parser.set_defaults(run=_serve)
+
+
+def _serve(args: argparse.Namespace) -> None:
+    for module in "fastapi", "fastapi_offline", "python_multipart", "uvicorn":
+        import_extra(module, "serve")
+    from .server.run import serve
+
+    choices = [_choice(args, model, None) for model in args.model or [None]]
+    if args.asr is not None:
+        choices.append(_choice(args, None, args.asr))
+    serve(choices, args.host, args.port, args.max_queue, args.max_upload)
+
+
+def _add_table(commands: Any) -> None:
+    parser = commands.add_parser(
+        "table", help="gather finished training runs into results tables"
+    )
+    parser.add_argument(
+        "folders",
+        metavar="FOLDER",
+        type=Path,
+        nargs="+",
+        help="a run's output folder, or a folder of runs",
+    )
+    parser.set_defaults(run=_table)
+
+
+def _table(args: argparse.Namespace) -> None:
+    from ..evaluation.table import results_table
+
+    print(results_table(args.folders))
+
+
+def _add_strictness(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--strictness",
+        type=float,
+        default=DEFAULT_STRICTNESS,
+        help="from 0 to 1, how readily a sound is marked wrong (%(default)s)",
+    )
+
+
+def _add_fluency_options(parser: argparse.ArgumentParser, source: Any) -> None:
+    source.add_argument(
+        "--asr",
+        metavar="WHISPER",
+        help="a Whisper model, for fluency measures alone",
+    )
+    parser.add_argument(
+        "--language", help="for --asr: a name or code; by default English"
+    )
+    parser.add_argument(
+        "--rater",
+        help="another of a fluency model's raters; llm_measures and llm_audio "
+        "send data to the endpoint in OPENAI_BASE_URL, or else to OpenAI",
+    )
+    parser.add_argument("--llm-model", help="the endpoint's model")
+
+
+def _choice(
+    args: argparse.Namespace, model: str | None, asr: str | None
+) -> Any:
+    from ..inference.loading import ModelChoice
+
+    return ModelChoice(model, asr, args.language, args.rater, args.llm_model)
+
+
+def _decode(path: str) -> tuple[Any, int]:
+    """Read a recording first, so that a bad one is refused at once."""
+    from ..audio import SAMPLE_RATE, load_audio
+
+    return load_audio(path), SAMPLE_RATE
+
+
+def _print_json(result: Any) -> None:
+    print(json.dumps(result.to_dict()))

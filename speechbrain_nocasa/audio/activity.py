@@ -1,0 +1,155 @@
+"""Where a recording is silent, and whether anyone speaks in it."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from .decoding import SAMPLE_RATE
+
+_WINDOW = SAMPLE_RATE // 50
+# Kept on each side, for the weak sounds that begin and end words.
+_MARGIN = SAMPLE_RATE // 4
+_ABOVE_NOISE_DB = 10
+_BELOW_PEAK_DB = 25
+_HOP = SAMPLE_RATE // 100
+_SPEECH_RANGE_DB = 30
+_SHORTEST_SPAN_HOPS = 5
+_QUIET_SPAN = SAMPLE_RATE // 4
+_VAD_FRAME = 512
+_OPENING = 32 * _VAD_FRAME
+# The detector answers a few frames late, which matters in a short word.
+_VAD_DELAY = SAMPLE_RATE // 8
+
+
+def trim_silence(samples: np.ndarray) -> np.ndarray:
+    """Cut leading and trailing silence, and keep whatever is in doubt.
+
+    Example
+    -------
+    >>> one_second = np.sin(np.arange(16000))
+    >>> len(trim_silence(np.pad(one_second, 32000))) / 16000
+    1.5
+    """
+    return samples[sounding_part(samples)]
+
+
+def sounding_part(samples: np.ndarray) -> slice:
+    """Return the samples that `trim_silence` keeps."""
+    power = window_power(samples)
+    if not power.any():
+        return slice(0, len(samples))
+    # A recorder's exact zeros say nothing about the noise of the room.
+    noise = np.percentile(power[power > 0], 10)
+    threshold = min(
+        noise * 10 ** (_ABOVE_NOISE_DB / 10),
+        power.max() / 10 ** (_BELOW_PEAK_DB / 10),
+    )
+    first, last = np.flatnonzero(power > threshold)[[0, -1]]
+    start = max(first * _WINDOW - _MARGIN, 0)
+    return slice(start, (last + 1) * _WINDOW + _MARGIN)
+
+
+def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
+    """Cut at the quietest moments, into pieces of at most `longest` samples.
+
+    Example
+    -------
+    >>> speech = np.ones(48000)
+    >>> speech[26000:30001] = 0
+    >>> [round(len(p) / 16000, 2) for p in split_at_pauses(speech, 32000)]
+    [1.75, 1.25]
+    """
+    pieces = []
+    while len(samples) > longest:
+        squares = np.square(samples[: longest + _QUIET_SPAN], dtype=float)
+        power = _smoothed(squares, _QUIET_SPAN)
+        least = longest // 3
+        most = min(longest, len(samples) - least)
+        cut = least + int(power[least:most].argmin())
+        pieces.append(samples[:cut])
+        samples = samples[cut:]
+    return [*pieces, samples]
+
+
+def has_speech(samples: np.ndarray, threshold: float = 0.5) -> bool:
+    """Whether Silero VAD's probability reaches `threshold`, at any loudness.
+
+    Example
+    -------
+    >>> has_speech(np.zeros(16000, np.float32))
+    False
+    """
+    # It never looks ahead, and most recordings are settled by their opening.
+    return any(
+        _frame_probabilities(samples, up_to).max() >= threshold
+        for up_to in (_OPENING, None)
+    )
+
+
+def trim_to_speech(samples: np.ndarray) -> np.ndarray:
+    """Cut what lies outside the first and last speech that Silero VAD hears."""
+    heard = np.flatnonzero(_frame_probabilities(samples) >= 0.5)
+    if not len(heard):
+        return samples
+    start = max(heard[0] * _VAD_FRAME - _VAD_DELAY, 0)
+    return samples[start : (heard[-1] + 1) * _VAD_FRAME]
+
+
+def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
+    """Return the start and end of each stretch of speech, in seconds.
+
+    Silero VAD tells speech from noise, and loudness sharpens its edges. If it
+    hears none, the whole recording is one stretch.
+    """
+    frames = samples[: len(samples) // _HOP * _HOP].reshape(-1, _HOP)
+    heard = _frame_probabilities(samples) >= 0.5
+    heard = heard[
+        np.minimum(np.arange(len(frames)) * _HOP // _VAD_FRAME, len(heard) - 1)
+    ]
+    spans = []
+    if heard.any():
+        power = _smoothed(frames.var(1, dtype=np.float64), 3)
+        floor = np.percentile(power[heard], 95) / 10 ** (_SPEECH_RANGE_DB / 10)
+        edges = np.flatnonzero(np.diff(np.pad(heard & (power > floor), 1)))
+        spans = [
+            (start * _HOP / SAMPLE_RATE, stop * _HOP / SAMPLE_RATE)
+            for start, stop in edges.reshape(-1, 2).tolist()
+            if stop - start >= _SHORTEST_SPAN_HOPS
+        ]
+    return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
+
+
+def window_power(samples: np.ndarray) -> np.ndarray:
+    """Return the power of each 20 ms."""
+    windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
+    return windows.var(1, dtype=np.float64)
+
+
+def _smoothed(values: np.ndarray, width: int) -> np.ndarray:
+    from scipy.ndimage import uniform_filter1d  # Slow, and seldom needed.
+
+    return uniform_filter1d(values, width)
+
+
+def _frame_probabilities(
+    samples: np.ndarray, up_to: int | None = None
+) -> np.ndarray:
+    if not len(samples) or not np.ptp(samples):
+        return np.zeros(1)
+    centred = samples - samples.mean()
+    # Not by the peak, or one click would hide a quiet child.
+    level = np.percentile(np.abs(centred[centred != 0]), 99)
+    levelled = np.clip(centred * (0.3 / level), -1, 1)
+    padded = np.pad(levelled, (0, _VAD_DELAY)).astype(np.float32)
+    return _detector().audio_forward(padded[:up_to])
+
+
+@cache
+def _detector() -> Any:
+    threads = torch.get_num_threads()
+    from silero_vad import load_silero_vad
+
+    torch.set_num_threads(threads)  # Importing it sets one thread.
+    return load_silero_vad(sequence=True)

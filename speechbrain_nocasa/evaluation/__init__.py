@@ -1,0 +1,1 @@
+"""Agreement with raters, ensembles, and the tables and plots of runs."""

@@ -1,0 +1,91 @@
+"""Tables of finished runs, in Markdown."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import InputError
+from ..metrics import figures_of, format_figure
+from ..storage.files import read_json
+
+
+def results_table(folders: Sequence[Path]) -> str:
+    """Return a table for each split, with a row for each run in `folders`."""
+    paths = [path for folder in folders for path in _metrics_files(folder)]
+    names = run_names([path.parent for path in paths])
+    by_split: dict[str, list[dict[str, str]]] = {}
+    for name, path in zip(names, paths, strict=True):
+        try:
+            for split, report in read_json(path).items():
+                row = {split.capitalize(): name, **report_cells(report)}
+                by_split.setdefault(split, []).append(row)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a run's metrics") from error
+    if not by_split:
+        raise InputError("these runs have no rated dev or test clips")
+    tables = [markdown(by_split[split]) for split in sorted(by_split)]
+    return "\n\n".join([*tables, "Brackets are 95% bootstrap intervals."])
+
+
+def run_names(folders: Sequence[Path]) -> list[str]:
+    """Name each run by what its path does not share with the others.
+
+    Example
+    -------
+    >>> run_names([Path("results/gop/1"), Path("results/prefix/1")])
+    ['gop/1', 'prefix/1']
+    """
+    whole = [folder.resolve() for folder in folders]
+    shared = os.path.commonpath([folder.parent for folder in whole])
+    return [folder.relative_to(shared).as_posix() for folder in whole]
+
+
+def markdown(rows: Sequence[dict[str, str]]) -> str:
+    """Lay rows out under the union of their keys, in aligned columns.
+
+    Example
+    -------
+    >>> print(markdown([{"Run": "a|b"}, {"Run": "c", "UAR": "1"}]))
+    | Run  | UAR |
+    |------|-----|
+    | a\\|b |     |
+    | c    | 1   |
+    """
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    lines = [[*map(as_text, header)]] + [
+        [as_text(row.get(key, "")) for key in header] for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    head, *body = (
+        f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in lines
+    )
+    rule = f"|{'|'.join('-' * (width + 2) for width in widths)}|"
+    return "\n".join([head, rule, *body])
+
+
+def as_text(text: str) -> str:
+    """Keep a user's text from being read as markup."""
+    return re.sub(r"[|<\[\\]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _metrics_files(folder: Path) -> list[Path]:
+    if (folder / "metrics.json").is_file():
+        return [folder / "metrics.json"]
+    if not (found := sorted(folder.rglob("metrics.json"))):
+        raise InputError(f"there is no finished run in {folder}")
+    return found
+
+
+def report_cells(report: dict) -> dict[str, str]:
+    """Return the cells of what `with_intervals` gave, by column."""
+    cells = {
+        name[0].upper() + name[1:].replace("_", " "): format_figure(name, value)
+        for name, value in figures_of(report).items()
+    }
+    if report.get("failed"):
+        cells["Failed"] = str(report["failed"])
+    return cells | {
+        "Clips": str(report["clips"]),
+        "Resampled": report["resampled"],
+    }

@@ -1,0 +1,1 @@
+"""Model folders, backbones, compiled graphs, and the shipped models."""

@@ -1,0 +1,268 @@
+"""What a scorer returns. Times are in seconds."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from .scale import Level
+
+Status = Literal["ok", "too_short", "no_speech", "off_prompt", "error"]
+DEFAULT_STRICTNESS = 0.5
+REFERENCE, NO_REFERENCE, AUDIO_ONLY = "reference", "no reference", "audio only"
+
+
+@dataclass(frozen=True)
+class UnitFeedback:
+    """One letter or phone of the prompt.
+
+    Attributes
+    ----------
+    unit : str
+        What was to be said.
+    score : float
+        From 0 to 2.
+    verdict : str
+        "correct", "substituted" or "omitted".
+    heard : str or None
+        What was said. None if omitted.
+    confidence : float
+        The chance that the unit is as right or wrong as the verdict says.
+    start, end : float or None
+        None in a skipped word.
+    """
+
+    unit: str
+    score: float
+    verdict: Literal["correct", "substituted", "omitted"]
+    heard: str | None
+    confidence: float | None
+    start: float | None
+    end: float | None
+
+
+@dataclass(frozen=True)
+class AddedSound:
+    """A sound that the word does not have, after `position` of its units."""
+
+    unit: str
+    position: int
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class WordFeedback:
+    """One word of the prompt.
+
+    Attributes
+    ----------
+    text : str
+        As typed, without the punctuation around it.
+    offset : int
+        Where `text` starts in the prompt, in code points.
+    verdict : str
+        "correct", "mispronounced", "skipped", or "unrecorded" if the recording
+        starts after it or stops before it.
+    score : float or None
+        Its accuracy, from 0 to 10. None if unrecorded.
+    scores : dict or None
+        "accuracy", "stress" and "total", from a model that rates words.
+    confidence : float or None
+        The chance that "correct" or "mispronounced" is right.
+    start, end : float or None
+        Of the last attempt.
+    repeats : int
+        How many earlier attempts there were.
+    guessed : bool
+        The dictionary lacks the word, so its phones are a guess.
+    units : tuple of UnitFeedback
+        Of the accepted pronunciation that the speech is closest to.
+    added : tuple of AddedSound
+        In the word, or next to it.
+    """
+
+    text: str
+    offset: int
+    verdict: Literal["correct", "mispronounced", "skipped", "unrecorded"]
+    score: float | None = None
+    scores: dict[str, float] | None = None
+    confidence: float | None = None
+    start: float | None = None
+    end: float | None = None
+    repeats: int = 0
+    guessed: bool = False
+    units: tuple[UnitFeedback, ...] = ()
+    added: tuple[AddedSound, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A silence between words, in seconds from the start of the recording."""
+
+    start: float
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        """Its length."""
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One recording's measures. What cannot be known is None.
+
+    Attributes
+    ----------
+    pause_duration, total_duration, num_pauses, pause_ratio, pauses
+        From the audio alone.
+    speed, articulation_rate : float or None
+        Words heard per minute, with the pauses and without.
+    mean_length_of_run : float or None
+        Words heard between pauses.
+    letters : int or None
+        How much was said: the letters of the reference's words that were not
+        skipped, or with no reference of the words heard, less repeats.
+    wer, cer, per : float or None
+        Error rates against the reference, as shares.
+    words_correct, words_correct_per_minute
+        The reference's words that were heard.
+    misread, skipped, repeated, added
+        As in `Miscues`. With no reference, only repeats are known.
+    """
+
+    pause_duration: float
+    total_duration: float
+    num_pauses: int
+    pause_ratio: float
+    pauses: tuple[Pause, ...]
+    speed: float | None = None
+    articulation_rate: float | None = None
+    mean_length_of_run: float | None = None
+    letters: int | None = None
+    wer: float | None = None
+    cer: float | None = None
+    per: float | None = None
+    words_correct: int | None = None
+    words_correct_per_minute: float | None = None
+    misread: tuple[tuple[str, str], ...] | None = None
+    skipped: tuple[str, ...] | None = None
+    repeated: tuple[str, ...] | None = None
+    added: tuple[str, ...] | None = None
+
+    @property
+    def condition(self) -> str:
+        """What they were measured from, which decides the rater."""
+        if self.speed is None:
+            return AUDIO_ONLY
+        return NO_REFERENCE if self.wer is None else REFERENCE
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the measures that are known, rounded, ready for JSON."""
+        return {
+            name: round(value, 3) if isinstance(value, float) else value
+            for name, value in asdict(self).items()
+            if value is not None
+        }
+
+
+@dataclass(frozen=True)
+class PronunciationResult:
+    """The pronunciation of one recording. Only "ok" has more than a message.
+
+    Attributes
+    ----------
+    status : str
+        "ok", "no_speech", "too_short", "off_prompt", or in a batch "error".
+    prompt : str
+        As it was given.
+    scores : dict or None
+        From the English model, "total", "accuracy", "fluency" and "prosody" out
+        of 10. From a model over levels, the likeliest as "total". A plain CTC
+        model gives none.
+    probabilities : dict or None
+        From a model over levels, each one's probability by name, worst first.
+    confidence : float or None
+        The chance that a rater gives this level, or a total within a point.
+    completeness : float or None
+        The share of the prompt's words that were read.
+    needs_review : bool or None
+        Whether a teacher should listen.
+    review_reasons : tuple of str, or None
+        Why.
+    words : tuple of WordFeedback, or None
+        From a GOP model or a plain CTC model.
+    message : str or None
+        Why there is no score.
+
+    Example
+    -------
+    >>> PronunciationResult("ok", "bear", {"total": 4}).to_dict()
+    {'status': 'ok', 'prompt': 'bear', 'scores': {'total': 4}}
+    """
+
+    status: Status
+    prompt: str
+    scores: dict[str, Level] | None = None
+    probabilities: dict[str, float] | None = None
+    confidence: float | None = None
+    completeness: float | None = None
+    needs_review: bool | None = None
+    review_reasons: tuple[str, ...] | None = None
+    words: tuple[WordFeedback, ...] | None = None
+    message: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields that have a value, as JSON would give them."""
+        return _as_json(asdict(self))
+
+
+@dataclass(frozen=True)
+class FluencyResult:
+    """The fluency of one recording. Only "ok" has more than a message.
+
+    Attributes
+    ----------
+    status : str
+        "ok", "no_speech", or in a batch "error".
+    prompt : str or None
+        As it was given.
+    language : str or None
+        What the recording was taken to be in.
+    level : str or None
+        "low", "medium" or "high". None with Whisper alone.
+    probabilities : dict or None
+        Of each level. An LLM gives none.
+    transcript : str or None
+        What Whisper heard.
+    transcript_failed : bool or None
+        Whisper found no word, looped or hit its token cap. The level and the
+        measures then come from the audio's timing alone.
+    measures : Measures or None
+        The numbers behind the level.
+    reasons : tuple of str, or None
+        The same in words.
+    message : str or None
+        Why there is no result.
+    """
+
+    status: Status
+    prompt: str | None
+    language: str | None = None
+    level: str | None = None
+    probabilities: dict[str, float] | None = None
+    transcript: str | None = None
+    transcript_failed: bool | None = None
+    measures: Measures | None = None
+    reasons: tuple[str, ...] | None = None
+    message: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields that have a value, as JSON would give them."""
+        measures = self.measures.to_dict() if self.measures else None
+        return _as_json(vars(self) | {"measures": measures})
+
+
+def _as_json(fields: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in fields.items() if value is not None}
+    return json.loads(json.dumps(given))

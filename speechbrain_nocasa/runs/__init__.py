@@ -1,1 +1,0 @@
-"""What finished runs predict, and what is made of several."""

@@ -1,0 +1,1 @@
+"""Prompts, and the letters or phones that models read them as."""

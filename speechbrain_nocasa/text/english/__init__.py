@@ -1,0 +1,1 @@
+"""English pronunciations: the dictionary, and numbers spoken out."""

@@ -1,0 +1,130 @@
+import itertools
+
+import numpy as np
+import pytest
+import scipy.stats
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import SHAPES, noise
+
+from speechbrain_nocasa.brains.targets import make_target, plant_mistake
+from speechbrain_nocasa.corpus.rated_sentences import SCORE_KEYS, RatedSentence
+from speechbrain_nocasa.lobes.augment import BlockMasking
+from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
+from speechbrain_nocasa.lobes.tapped import TappedEncoder
+from speechbrain_nocasa.losses import ctc_with_wildcards
+from speechbrain_nocasa.metrics import correlation_metrics, moments
+from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.scale import SENTENCE_SCORES
+from speechbrain_nocasa.text.english.lexicon import ARPABET
+
+SENTENCE = RatedSentence(
+    *["", "", "", "NOT LITTLE", "", "", "train"],
+    phones=[["N", "AH", "T"], ["L", "IH", "T", "L"]],
+    ratings=dict.fromkeys(SCORE_KEYS, [10, 3])
+    | dict.fromkeys(SENTENCE_SCORES, [6])
+    | {"phone": [2, 1.6, 2, 2, 0, 2, 2]},
+    experts={"total": [[6, 6, 9]]},
+)
+
+
+@pytest.mark.parametrize("lora_layers", [0, 1, 2])
+def test_taps_are_transformers_hidden_states(backbones, lora_layers):
+    source = backbones["english"]
+    masking = BlockMasking(1.0, 1, 0.0, 1)
+    encoder = TappedEncoder(Backbone(source), [3, 1], lora_layers, 2, masking)
+    clips = noise(0.5, 1.0)
+    frozen = encoder.train().frozen_part(clips)
+    reference = transformers.AutoModel.from_pretrained(source)
+    for clip, states in zip(clips, encoder.eval().tap(frozen), strict=True):
+        normal = (clip - clip.mean()) / clip.std(correction=0)
+        layers = reference(
+            normal[None], output_hidden_states=True
+        ).hidden_states
+        expected = torch.cat([layers[1][0], layers[3][0]], 1)
+        torch.testing.assert_close(states, expected, atol=1e-3, rtol=1e-3)
+    trained = [n for n, p in encoder.named_parameters() if p.requires_grad]
+    assert len(trained) == 12 * lora_layers and all(
+        "adapter" in n for n in trained
+    )
+
+
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
+)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_scores_ignore_the_batch_and_reach_every_weight(
+    backbones, shape, device
+):
+    torch.manual_seed(0)
+    encoder = TappedEncoder(Backbone(backbones[shape]), [1, 3], 1, 2)
+    scorer = MultiAspectNetwork(encoder, 8, 4, raters=2).to(device).eval()
+    trained = [p for p in scorer.parameters() if p.requires_grad]
+    for weights in trained:
+        weights.data += 0.1 * torch.randn_like(weights)
+    frozen = encoder.frozen_part(noise(0.6, 3.0, 0.03))
+    prompts = [[[1, 2], [2]], [[3], [4, 5, 6], [7, 8], [9]], [[1, 2, 3]]]
+    together = scorer.rate(scorer.encode(frozen), prompts)
+    for row, prompt in enumerate(prompts):
+        alone = scorer.rate(scorer.encode([frozen[row]]), [prompt])
+        for own, batched in zip(alone, together, strict=True):
+            torch.testing.assert_close(
+                own[0], batched[row, : own.shape[1]], atol=1e-4, rtol=1e-4
+            )
+    sum(scores.sum() for scores in together).backward()
+    assert all(p.grad.isfinite().all() and p.grad.any() for p in trained)
+
+
+@given(
+    st.integers(0, 10**6), st.sampled_from([[1, -1], [-1], [2, 1], [1, -1, 2]])
+)
+def test_wildcard_ctc_equals_a_sum_over_paths(seed, target):
+    generator = torch.Generator().manual_seed(seed)
+    logits = torch.randn(5, 3, generator=generator).double().requires_grad_()
+    p = logits.softmax(1)
+    columns = torch.cat([p, 1 - p[:, :1]], 1)
+    likelihood = sum(
+        columns[range(4), path].prod()
+        for path in itertools.product([0, 1, 2, -1], repeat=4)
+        if [t for t, _ in itertools.groupby(path) if t] == target
+    )
+    expected = -likelihood.log() / len(target)
+    [loss] = ctc_with_wildcards(
+        p.log()[None], [torch.tensor(target)], torch.tensor([4]), 0
+    )
+    torch.testing.assert_close(loss, expected)
+    gradients = (
+        torch.autograd.grad(v, logits, retain_graph=True)
+        for v in (loss, expected)
+    )
+    torch.testing.assert_close(*gradients)
+
+
+@given(st.integers(0, 10**6))
+def test_summed_moments_give_scipys_pearson(seed):
+    x, y = np.random.default_rng(seed).normal(5, 2, (2, 30))
+    metrics = correlation_metrics(moments(x[:7], y[:7]) + moments(x[7:], y[7:]))
+    assert metrics["Pearson"] == pytest.approx(scipy.stats.pearsonr(x, y)[0])
+    assert metrics["MSE"] == pytest.approx(np.mean((x - y) ** 2))
+
+
+def test_marks_carry_over_to_the_dictionarys_phones():
+    target = make_target(SENTENCE, dictionary_prob=1.0, expert_share=0.5)
+    assert [ARPABET.decode(w) for w in target.prompt] == [
+        ["N", "AA", "T"],
+        ["L", "IH", "T", "AH", "L"],
+    ]
+    assert target.phones.tolist() == pytest.approx([2, 1.6, 2, 2, 0, 2, 1.5, 2])
+    assert (target.spoken == -1).nonzero().tolist() == [[4]]
+    assert target.sentence.tolist() == [6.5, 6, 6, 6]
+
+
+def test_a_planted_mistake_changes_the_prompt_and_not_what_was_said():
+    clean = make_target(SENTENCE)
+    planted = plant_mistake(clean)
+    before, after = (torch.tensor(sum(t.prompt, [])) for t in (clean, planted))
+    assert planted.phones[before != after].tolist() == [0]
+    assert planted.spoken.tolist() == clean.spoken.tolist()
+    assert planted.sentence.isnan().all()

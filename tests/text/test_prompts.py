@@ -1,0 +1,126 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
+from tones import LETTERS
+
+from speechbrain_nocasa import InputError
+from speechbrain_nocasa.text.english import lexicon
+from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.prompts import join_words, read_prompt
+
+
+def english(prompt, pronunciations=None):
+    return read_prompt(prompt, ARPABET, True, pronunciations)
+
+
+@pytest.mark.parametrize(
+    "written, spoken",
+    [
+        ("7", "seven"),
+        ("1,200", "one thousand two hundred"),
+        ("105", "a hundred and five"),
+        ("1995", "nineteen ninety five"),
+        ("1905", "nineteen oh five"),
+        ("2008", "two thousand and eight"),
+        ("1980s", "nineteen eighties"),
+        ("007", "oh oh seven"),
+        ("21st", "twenty first"),
+        ("3.14", "three point one four"),
+        ("-.5", "minus point five"),
+        ("3/4", "three quarters"),
+        ("1/2", "a half"),
+        ("2/3", "two thirds"),
+        ("$1", "one dollar"),
+        ("£2.50", "two pounds fifty"),
+        ("$0.05", "five cents"),
+        ("9:05", "nine oh five"),
+        ("7:00", "seven o'clock"),
+        ("50%", "fifty percent"),
+        ("2+2=4", "two plus two equals four"),
+        ("well-known", "well known"),
+        ("don’t", "don't"),
+        ("naïve", "naive"),
+    ],
+)
+def test_a_written_form_may_be_read_as_its_words(written, spoken):
+    [word] = english(written)
+    expected = join_words((w.variants[0] for w in english(spoken)), ARPABET)
+    assert tuple(expected) in word.variants
+    assert word.text == written and not word.guessed
+
+
+def test_british_forms_without_r_are_accepted():
+    assert ("K", "AA") in lexicon.look_up("car")
+    assert ("HH", "IH", "AH") in lexicon.look_up("here")
+    assert all("R" in phones for phones in lexicon.look_up("carry"))
+
+
+def test_guesses_come_near_the_dictionary_on_words_hidden_from_it(monkeypatch):
+    known = lexicon._dictionary()
+    errors = phones = 0
+    for word in random.Random(0).sample([w for w in known if w.isalpha()], 300):
+        truth = known[word].split()
+        with monkeypatch.context() as hidden:
+            hidden.delitem(known, word)
+            errors += Levenshtein.distance(lexicon.guess(word)[0], truth)
+        phones += len(truth)
+    assert errors / phones < 0.22
+    assert english("Zorblax")[0].guessed
+
+
+@pytest.mark.parametrize(
+    "prompt, pronunciations, message",
+    [
+        ("we 熊", None, "cannot say '熊'"),
+        ("… !", None, "no letters"),
+        ("we go", [["W", "IY"]], "each of the prompt's 2"),
+        ("we", [["W", "XX"]], "no unit 'XX'"),
+        ("we", [[]], "empty"),
+        ("a" * 15001, None, "limit is 15000"),
+    ],
+)
+def test_a_fault_is_named(prompt, pronunciations, message):
+    with pytest.raises(InputError, match=message):
+        english(prompt, pronunciations)
+
+
+def test_a_pronunciation_rescues_a_word_that_cannot_be_read():
+    assert ARPABET.decode(english("熊", ["SH UH NG"])[0].variants[0]) == [
+        "SH",
+        "UH",
+        "NG",
+    ]
+
+
+def test_a_prompt_in_phones_has_a_word_between_bars():
+    words = read_prompt(" W IY |B EH R", ARPABET)
+    assert [(w.offset, w.text) for w in words] == [(1, "W IY"), (7, "B EH R")]
+
+
+@given(st.text("abÅA'’ -—,.“\n\u030a\u200d", max_size=20))
+def test_words_join_into_the_whole_prompts_tokens(prompt):
+    try:
+        expected = LETTERS.encode(prompt)
+    except InputError:
+        with pytest.raises(InputError):
+            read_prompt(prompt, LETTERS)
+    else:
+        words = read_prompt(prompt, LETTERS)
+        assert join_words((w.variants[0] for w in words), LETTERS) == expected
+
+
+@given(
+    st.text("0123456789$£%.,:/-'esthé\u0301 ½", max_size=25)
+    | st.text(max_size=8)
+)
+def test_any_english_prompt_is_read_or_refused(prompt):
+    try:
+        words = english(prompt)
+    except InputError:
+        return
+    for word in words:
+        assert prompt.startswith(word.text, word.offset)
+        assert word.variants and all(word.variants)
