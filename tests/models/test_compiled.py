@@ -1,5 +1,7 @@
 """The backbone in ONNX Runtime, against its PyTorch definition."""
 
+import os
+
 import pytest
 import torch
 from tiny import speech, write_backbone
@@ -9,6 +11,7 @@ from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
 from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.compiled import cache as graphs
 from speechbrain_nocasa.models.compiled import export
 from speechbrain_nocasa.models.pronunciation import (
     PronunciationModel,
@@ -72,7 +75,9 @@ def test_a_graph_is_rebuilt_only_if_it_is_damaged_or_stale(
     )
     assert first == again and first.status == "ok" and len(built) == 1
     [graph] = cache.iterdir()
-    graph.write_bytes(graph.read_bytes()[:999])
+    damaged = bytearray(graph.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    graph.write_bytes(damaged)
     load_model(folder, exact=False)
     assert len(built) == 2
     load_model(save(tmp_path, seed=1), exact=False)
@@ -82,3 +87,15 @@ def test_a_graph_is_rebuilt_only_if_it_is_damaged_or_stale(
     (folder / "backbone/model.safetensors").write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
         load_model(folder, exact=False)
+
+
+def test_the_graphs_used_longest_ago_make_room(cache, monkeypatch):
+    monkeypatch.setattr(graphs, "_KEPT_BYTES", 30)
+    for age, key in enumerate("abc", 1):
+        graphs.keep_graph(key, bytes(10))
+        os.utime(graphs.find_graph(key), (age, age))
+    killed, running = cache / "e.part", cache / "f.part"
+    killed.touch(), running.touch(), os.utime(killed, (0, 0))
+    graphs.find_graph("a")
+    graphs.keep_graph("d", bytes(10))
+    assert sorted(path.name[0] for path in cache.iterdir()) == [*"acdf"]

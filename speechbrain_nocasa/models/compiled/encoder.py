@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,23 +10,15 @@ from types import SimpleNamespace
 import numpy as np
 import onnxruntime
 import torch
-from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 from torch import Tensor, nn
 
 from ...lobes import encoder, tapped
-from ...storage.files import cache_folder, replacing
 from ...storage.fingerprints import code_fingerprint, fingerprint
 from .. import backbone as backbone_module
 from ..backbone import Backbone
+from .cache import find_graph, keep_graph
 
 _LIBRARIES = "onnxruntime", "onnxscript", "torch", "transformers"
-_UNREADABLE = (
-    ort_errors.Fail,
-    ort_errors.InvalidArgument,
-    ort_errors.InvalidGraph,
-    ort_errors.InvalidProtobuf,
-    ort_errors.NoSuchFile,
-)
 
 
 class CompiledEncoder(nn.Module):
@@ -53,12 +44,8 @@ class CompiledEncoder(nn.Module):
         code = code_fingerprint(
             sys.modules[__package__], backbone_module, encoder, tapped
         )
-        name = fingerprint(identity, code, *map(version, _LIBRARIES))
-        path = cache_folder() / "graphs" / f"{name}.onnx"
-        try:
-            self._session = _open(path)
-        except _UNREADABLE:
-            self._session = _open(_build(load(), path))
+        key = fingerprint(identity, code, *map(version, _LIBRARIES))
+        self._session = _open(find_graph(key) or _build(load(), key))
         config = self._session.get_modelmeta().custom_metadata_map["config"]
         self.backbone = Backbone(source)
         self.backbone.config = SimpleNamespace(**json.loads(config))
@@ -76,14 +63,12 @@ class CompiledEncoder(nn.Module):
         return list(frozen)
 
 
-def _build(exact: tapped.TappedEncoder, path: Path) -> bytes:
+def _build(exact: tapped.TappedEncoder, key: str) -> bytes:
     from .export import export_graph
 
     print("Compiling the model for this machine, once.", file=sys.stderr)
     graph = export_graph(exact)
-    # A cache that cannot be written only costs time.
-    with suppress(OSError), replacing(path) as draft:
-        draft.write_bytes(graph)
+    keep_graph(key, graph)
     return graph
 
 
