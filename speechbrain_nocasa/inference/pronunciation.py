@@ -71,13 +71,16 @@ class PronunciationScorer:
         source: str | os.PathLike | None = None,
         device: str = "cpu",
         exact: bool = False,
+        language: str | None = None,
     ) -> Self:
         """Load a model folder or a plain CTC model, by path or else by hub id.
 
         With no source, load the English model. On a CPU its backbone is
         approximated, for twice the speed, unless you ask for the `exact` one.
+        A multilingual CTC model, such as MMS, needs the `language`.
         """
-        return cls(open_model(source, exact or device != "cpu"), device)
+        exact = exact or device != "cpu"
+        return cls(open_model(source, exact, language), device)
 
     def score(
         self,

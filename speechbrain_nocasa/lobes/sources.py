@@ -18,6 +18,10 @@ class PretrainedCTC(Protocol):
         """Its `transformers` configuration."""
 
     @property
+    def adapter(self) -> str | None:
+        """The language whose adapter a multilingual checkpoint is given."""
+
+    @property
     def vocabulary(self) -> Vocabulary:
         """What its CTC head's outputs stand for."""
 

@@ -10,7 +10,8 @@ import torch
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
 from ..text.vocabulary import Vocabulary
-from .pretrained import load_pretrained, save_pretrained
+from .multilingual import language_code
+from .pretrained import load_adapter, load_pretrained, save_pretrained
 
 
 class Backbone:
@@ -22,13 +23,17 @@ class Backbone:
     ---------
     source : str or pathlib.Path
         A hub name, a folder written by `save_pretrained`, or a model folder.
+    language : str or None
+        A name or an ISO 639 code. A multilingual checkpoint, such as MMS, needs
+        it to choose its adapter and vocabulary. Any other ignores it.
     """
 
     has_new_head = False
     _may_lack: tuple[str, ...] = ("masked_spec_embed",)
 
-    def __init__(self, source: str | Path) -> None:
+    def __init__(self, source: str | Path, language: str | None = None) -> None:
         self.source = str(source)
+        self.language = language
 
     @cached_property
     def config(self) -> Any:
@@ -40,6 +45,31 @@ class Backbone:
                 "must be a wav2vec 2.0-family CTC model that reads waveforms"
             )
         return config
+
+    @cached_property
+    def adapter(self) -> str | None:
+        """The code of the language whose adapter is to be loaded, if any."""
+        if not getattr(self.config, "adapter_attn_dim", None):
+            return None
+        tokenizer = self._load("AutoTokenizer", do_phonemize=False)
+        codes = [c for c, v in tokenizer.vocab.items() if isinstance(v, dict)]
+        if not codes:
+            return None
+        folder = Path(self.config.name_or_path)
+        if len(codes) == 1 or (
+            folder.is_dir() and not any(folder.glob("adapter.*"))
+        ):
+            # As `save` leaves it, with one language's adapter in the weights.
+            if self.language:
+                own = tokenizer.target_lang or codes[0]
+                language_code(self.language, [own], self.source)
+            return None
+        if not self.language:
+            raise InputError(
+                f"{self.source} has {len(codes):,} languages: say which is "
+                "spoken, as in --language Malay"
+            )
+        return language_code(self.language, codes, self.source)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -86,6 +116,7 @@ class Backbone:
 
     def load_model(self) -> Any:
         """Return the `*ForCTC` model in float32, with every weight in place."""
+        adapter = self.adapter  # A refusal need not wait for the weights.
         model, report = self._load(
             "AutoModelForCTC",
             dtype=torch.float32,
@@ -102,6 +133,8 @@ class Backbone:
                     "must be whole, and fine-tuned for CTC"
                 )
             torch.nn.init.zeros_(model.get_parameter(key))
+        if adapter:
+            load_adapter(model, adapter, self.source)
         return model
 
     def save(self, model: Any, folder: Path) -> None:
@@ -110,12 +143,15 @@ class Backbone:
 
     @property
     def _outputs(self) -> int:
+        if self.adapter:
+            return len(self._tokenizer.vocab[self.adapter])
         return self.config.vocab_size
 
     @cached_property
     def _tokenizer(self) -> Any:
         # Not AutoProcessor, which would load a language model too.
-        return self._load("AutoTokenizer", do_phonemize=False)
+        language = {"target_lang": self.adapter} if self.adapter else {}
+        return self._load("AutoTokenizer", do_phonemize=False, **language)
 
     @cached_property
     def _feature_extractor(self) -> Any:

@@ -22,13 +22,20 @@ class NewAlphabetBackbone(Backbone):
         As for `Backbone`.
     alphabet : Alphabet
         The new head's outputs.
+    language : str or None
+        As for `Backbone`.
     """
 
     has_new_head = True
     _may_lack = (*Backbone._may_lack, "lm_head.weight", "lm_head.bias")
 
-    def __init__(self, source: str | Path, alphabet: Alphabet) -> None:
-        super().__init__(source)
+    def __init__(
+        self,
+        source: str | Path,
+        alphabet: Alphabet,
+        language: str | None = None,
+    ) -> None:
+        super().__init__(source, language)
         self.alphabet = alphabet
 
     @property
@@ -37,7 +44,7 @@ class NewAlphabetBackbone(Backbone):
         architectures = self.config.architectures or []
         has_head = any(name.endswith("ForCTC") for name in architectures)
         if has_head and self.alphabet.has_letters:
-            return Backbone(self.source)
+            return Backbone(self.source, self.language)
         return None
 
     def load_model(self) -> Any:

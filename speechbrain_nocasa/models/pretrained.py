@@ -3,7 +3,7 @@
 transformers takes seconds to import, so that waits until it is needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -31,14 +31,40 @@ def load_pretrained(
         location = str(Path(source, "backbone").absolute())
     method = getattr(transformers, class_name).from_pretrained
     load = partial(method, location, trust_remote_code=False, **options)
+    with _naming_faults(what, source), _quietly():
+        # A tokenizer would load from part of its files.
+        return load() if "Tokenizer" in class_name else _cache_first(load)
+
+
+def load_adapter(model: Any, code: str, source: str) -> None:
+    """Put one language's adapter and CTC head into a multilingual model."""
+    with _naming_faults(f"{code} adapter of", source), _quietly():
+        _cache_first(partial(model.load_adapter, code))
+
+
+def save_pretrained(folder: Path, *parts: Any) -> None:
+    """Write a model, its tokenizer and its feature extractor to one folder."""
+    with _quietly():
+        for part in parts:
+            part.save_pretrained(folder)
+
+
+def public_name(source: str) -> str:
+    """Return a hub name, or a folder's name without its private path."""
+    return Path(source).resolve().name if Path(source).exists() else source
+
+
+def _cache_first(load: Callable[..., Any]) -> Any:
+    # With no network, the hub is tried for half a minute.
+    with suppress(OSError):
+        return load(local_files_only=True)
+    return load()
+
+
+@contextmanager
+def _naming_faults(what: str, source: str) -> Iterator[None]:
     try:
-        with _quietly():
-            # The cache first: with no network, the hub is tried for half a
-            # minute. A tokenizer would load from part of its files.
-            if "Tokenizer" not in class_name:
-                with suppress(OSError):
-                    return load(local_files_only=True)
-            return load()
+        yield
     # A missing vocabulary surfaces as a TypeError, and weights of the wrong
     # shape as a RuntimeError.
     except (
@@ -52,18 +78,6 @@ def load_pretrained(
         raise InputError(
             f"cannot load the {what} {source}: {reason}"
         ) from error
-
-
-def save_pretrained(folder: Path, *parts: Any) -> None:
-    """Write a model, its tokenizer and its feature extractor to one folder."""
-    with _quietly():
-        for part in parts:
-            part.save_pretrained(folder)
-
-
-def public_name(source: str) -> str:
-    """Return a hub name, or a folder's name without its private path."""
-    return Path(source).resolve().name if Path(source).exists() else source
 
 
 @contextmanager

@@ -78,8 +78,8 @@ def save_multi_aspect(
 ) -> None:
     """Replace `folder` with a `MultiAspectNetwork`'s model.
 
-    A backbone that came from a folder is always copied in. With
-    `compile_backbone`, a wav2vec 2.0 with no adapters scores compiled.
+    A backbone that came from a folder, or is multilingual, is always copied in.
+    With `compile_backbone`, a wav2vec 2.0 with no adapters scores compiled.
     """
     encoder = model.scorer.encoder
     assert isinstance(encoder, TappedEncoder)
@@ -90,7 +90,9 @@ def save_multi_aspect(
         and backbone.config.model_type == "wav2vec2"
         and not encoder.options["lora_layers"]
     )
-    if not copy_backbone and not Path(backbone.source).exists():
+    if not (
+        copy_backbone or backbone.adapter or Path(backbone.source).exists()
+    ):
         facts["backbone"] = backbone.source
     with writing(folder, model.scorer.kind, facts, card) as draft:
         save_file(_head_weights(model.scorer), draft / "head.safetensors")
@@ -107,7 +109,9 @@ def save_recognizer(
 
 
 def open_model(
-    source: str | os.PathLike | None, exact: bool = True
+    source: str | os.PathLike | None,
+    exact: bool = True,
+    language: str | None = None,
 ) -> PronunciationModel:
     """Load a scorer or a plain CTC model by path or hub id; None is English."""
     folder = ENGLISH_MODEL if source is None else find_folder(source)
@@ -116,7 +120,7 @@ def open_model(
     ).exists():
         is_local = Path(str(source)).expanduser().exists()
         return _plain_model(
-            CTCEncoder(Backbone(folder if is_local else str(source)))
+            CTCEncoder(Backbone(folder if is_local else str(source), language))
         )
     return load_model(folder, exact)
 
@@ -229,7 +233,9 @@ def _multilevel(folder: Path, config: dict, exact: bool) -> MultiAspectNetwork:
 
 
 def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
-    encoder = TappedEncoder(Backbone(source), **config["encoder"])
+    # A multilingual backbone is named only where its default adapter served.
+    backbone = Backbone(source, "eng" if "backbone" in config else None)
+    encoder = TappedEncoder(backbone, **config["encoder"])
     if _fingerprint(encoder) != config["fingerprint"]:
         raise InputError(f"{source} is not what {folder} was trained on")
     return encoder
