@@ -27,7 +27,7 @@ from speechbrain_nocasa.metrics import (
 from speechbrain_nocasa.models.fluency import saved_language
 from speechbrain_nocasa.models.pronunciation import open_model
 from speechbrain_nocasa.models.whisper_source import WhisperSource
-from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.english.arpabet import ARPABET
 from speechbrain_nocasa.text.spelling import split_letters
 
 
@@ -43,7 +43,7 @@ def english(run: Path, split: str, model: str | None) -> None:
             samples = torch.from_numpy(intake.load(sentence.audio))
             prompt = [[ARPABET.units[p] for p in w] for w in sentence.phones]
             encoded = scorer.encode(scorer.encoder.frozen_part([samples]))
-            phones, words, whole, _ = scorer.rate(encoded, [prompt])
+            phones, words, whole, _ = scorer.score(encoded, [prompt])
             rows.append([phones[0], *words[0].T, *whole.T])
         print("exact:" if exact else "compiled:")
         for key, scores in zip(

@@ -25,7 +25,7 @@ from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
 from speechbrain_nocasa.results import PronunciationResult
 from speechbrain_nocasa.scale import WRONG_WORD
-from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.english.arpabet import ARPABET
 
 GOOD, WEAK = 8, 5
 Classified = list[tuple[RatedSentence, PronunciationResult]]

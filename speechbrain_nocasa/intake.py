@@ -1,8 +1,7 @@
 """What happens to a recording before a model sees it, in training and after."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -11,8 +10,13 @@ from .audio import Recording, load_audio
 from .audio.activity import has_speech, sounding_part
 from .limits import CLIP_SECONDS
 from .results import Status
-from .text.english.lexicon import ARPABET
-from .text.prompts import Pronunciations, Word, join_words, read_prompt
+from .text.prompts import (
+    AlphabetReader,
+    PromptReader,
+    Pronunciations,
+    Word,
+    join_words,
+)
 from .text.vocabulary import Vocabulary, frames_needed
 
 REASONS = {
@@ -47,31 +51,44 @@ class FrameCounter(Protocol):
         """Return how many frames it emits for a clip."""
 
 
-@dataclass(frozen=True)
 class Intake:
     """Loads recordings, and turns away those whose score would mean nothing.
 
     Arguments
     ---------
     backbone : Backbone
-        Gives the vocabulary and the frame rate.
+        Gives the frame rate.
     trim_silence : bool
         Whether to cut leading and trailing silence.
     speech_threshold : float
         The probability of speech that some frame must reach. 0 admits all.
-    english : bool
-        Whether prompts become English phones, and not the backbone's units.
+    language : str or None
+        What the prompts are in, if that is known.
+    reader : PromptReader or None
+        How prompts are read. By default, in the backbone's own units.
     """
 
-    backbone: FrameCounter
-    trim_silence: bool
-    speech_threshold: float
-    english: bool = False
+    def __init__(
+        self,
+        backbone: FrameCounter,
+        trim_silence: bool,
+        speech_threshold: float,
+        language: str | None = None,
+        reader: PromptReader | None = None,
+    ) -> None:
+        self.backbone, self.trim_silence = backbone, trim_silence
+        self.speech_threshold, self.language = speech_threshold, language
+        self._reader = reader
+
+    @cached_property
+    def reader(self) -> PromptReader:
+        """How prompts are read."""
+        return self._reader or AlphabetReader(self.backbone.vocabulary)
 
     @property
     def vocabulary(self) -> Vocabulary:
         """The units that prompts are made of."""
-        return ARPABET if self.english else self.backbone.vocabulary
+        return self.reader.vocabulary
 
     def load(self, recording: Recording) -> np.ndarray:
         """Return the samples that the model gets, in one piece."""
@@ -86,9 +103,7 @@ class Intake:
         self, prompt: str, pronunciations: Pronunciations | None = None
     ) -> list[Word]:
         """Return a prompt's words, or raise an `InputError`."""
-        return read_prompt(
-            prompt, self.vocabulary, self.english, pronunciations
-        )
+        return self.reader.read(prompt, pronunciations)
 
     def tokens(self, words: Sequence[Word]) -> list[int]:
         """Return the tokens of words in their usual pronunciations."""
@@ -97,9 +112,7 @@ class Intake:
     @property
     def check_prompt(self) -> Callable[[str], object]:
         """Raises an `InputError` if the model cannot spell a prompt."""
-        return partial(
-            read_prompt, vocabulary=self.vocabulary, english=self.english
-        )
+        return self.reader.read
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be scored."""

@@ -21,8 +21,8 @@ from speechbrain_nocasa.fluency.raters.chat import Reply
 from speechbrain_nocasa.fluency.raters.llm import read_rating
 from speechbrain_nocasa.fluency.timing import Timing
 from speechbrain_nocasa.fluency.utterances import LEVELS
-from speechbrain_nocasa.text.english.lexicon import ARPABET
-from speechbrain_nocasa.text.prompts import read_prompt, split_pronunciations
+from speechbrain_nocasa.text.english.reader import EnglishReader
+from speechbrain_nocasa.text.prompts import AlphabetReader, split_pronunciations
 from speechbrain_nocasa.text.spelling import spoken_words
 
 NBTALE = runpy.run_path(str(ROOT / "recipes/NBTale/ASR/nbtale_prepare.py"))
@@ -113,8 +113,8 @@ PROMPTS = made_of(*"0159$£%.,:/-'’ |é\u0301½٣İß", "th", "s", "we", "IY")
 def test_prompts(prompt, phones, english):
     for given_phones in None, split_pronunciations(phones):
         with suppress(InputError):
-            vocabulary = ARPABET if english else LETTERS
-            words = read_prompt(prompt, vocabulary, english, given_phones)
+            reader = EnglishReader() if english else AlphabetReader(LETTERS)
+            words = reader.read(prompt, given_phones)
             assert all(word.variants and all(word.variants) for word in words)
 
 

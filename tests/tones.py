@@ -14,7 +14,8 @@ from speechbrain_nocasa.lobes.encoder import Encoded
 from speechbrain_nocasa.lobes.network import CTCNetwork
 from speechbrain_nocasa.models.calibration import Calibration
 from speechbrain_nocasa.models.pronunciation import PronunciationModel
-from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.english.arpabet import ARPABET
+from speechbrain_nocasa.text.english.reader import EnglishReader
 from speechbrain_nocasa.text.vocabulary import Vocabulary
 
 LETTERS = Vocabulary(
@@ -48,7 +49,9 @@ class ToneEncoder(torch.nn.Module):
 
 def tone_scorer(english=False, **calibration):
     encoder = ToneEncoder(ARPABET if english else LETTERS)
-    intake = Intake(encoder.backbone, True, 0, english)
+    intake = Intake(
+        encoder.backbone, True, 0, reader=EnglishReader() if english else None
+    )
     return PronunciationScorer(
         PronunciationModel(
             CTCNetwork(encoder), intake, None, Calibration(**calibration)

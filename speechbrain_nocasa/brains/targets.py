@@ -10,7 +10,8 @@ from torch import Tensor
 
 from ..corpus.rated_sentences import PHONE, WORD_KEYS, RatedSentence
 from ..scale import SENTENCE_SCORES, WORD_SCORES
-from ..text.english.lexicon import ARPABET, look_up
+from ..text.english.arpabet import ARPABET, unstressed
+from ..text.english.lexicon import look_up
 
 # The experts' usual accuracy for a word with a wrong phone.
 _PLANTED_WORD = 3.0
@@ -106,7 +107,7 @@ def _in_dictionary(
     text: str, phones: list[str], marks: list[float]
 ) -> tuple[list[str], list[float]]:
     """Return the dictionary's nearest phones, with the marks carried over."""
-    variants = [*map(list, look_up(text.lower()))] or [phones]
+    variants = [*map(list, map(unstressed, look_up(text.lower())))] or [phones]
     nearest = min(variants, key=lambda v: Levenshtein.distance(v, phones))
     carried = [sum(marks) / len(marks)] * len(nearest)
     for edit in Levenshtein.opcodes(phones, nearest):

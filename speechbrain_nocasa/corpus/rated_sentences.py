@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..scale import BEST, BEST_PHONE, SENTENCE_SCORES, WORD_SCORES
-from ..text.english.lexicon import ARPABET
+from ..text.english.arpabet import ARPABET
 from .clips import Clip
 
 PHONE = "phone"

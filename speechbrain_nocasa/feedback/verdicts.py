@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 from ..errors import InputError
 from ..lobes.alignment import align
 from ..lobes.evidence import weigh_edits
+from ..lobes.network import Rating
 from ..models.calibration import Calibration, shortfall
 from ..results import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
 from ..scale import BEST, BEST_PHONE
@@ -25,21 +25,6 @@ _CLEARLY_HEARD = -1.0
 # CTC marks a sound with a spike, so the sound lasts until the next one, or
 # before a pause about this many seconds.
 _LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
-
-
-class Marks(NamedTuple):
-    """What a model that has learnt to rate phones and words says of them.
-
-    Attributes
-    ----------
-    units : numpy.ndarray
-        [S] from 0 to 2.
-    words : list of dict
-        Scores from 0 to 10, by name.
-    """
-
-    units: np.ndarray
-    words: list[dict[str, float]]
 
 
 class WordAlignment:
@@ -111,33 +96,33 @@ class VerdictRules:
     def mark(
         self,
         words: Sequence[Word],
-        hearing: WordAlignment,
+        alignment: WordAlignment,
         times: np.ndarray,
-        marks: Marks | None = None,
+        rating: Rating,
     ) -> Iterator[WordFeedback]:
-        """Judge the words of a hearing, given the `Frames.times` of it."""
-        if marks is None:
-            chances = self.calibration.unit(hearing.wrong)
+        """Judge the words of an alignment, given the `Frames.times` of it."""
+        if rating.units is None:
+            chances = self.calibration.unit(alignment.wrong)
             unit_scores = BEST_PHONE * (1 - chances)
         else:
-            chances = self.calibration.unit(shortfall(marks.units, BEST_PHONE))
-            unit_scores = marks.units
-        spans = self._spans(hearing, times)
+            chances = self.calibration.unit(shortfall(rating.units, BEST_PHONE))
+            unit_scores = rating.units
+        spans = self._spans(alignment, times)
         for n, (word, places) in enumerate(
-            zip(words, hearing.places, strict=True)
+            zip(words, alignment.places, strict=True)
         ):
             units = tuple(
-                self._unit(hearing, i, unit_scores[i], chances[i], spans[i])
+                self._unit(alignment, i, unit_scores[i], chances[i], spans[i])
                 for i in places
             )
-            if marks is None:
+            if rating.words is None:
                 scores = None
                 own = unit_scores[places]
                 score = BEST / BEST_PHONE * (own.mean() + own.min()) / 2
-                chance = self.calibration.word(hearing.wrong[places].max())
+                chance = self.calibration.word(alignment.wrong[places].max())
             else:
-                scores = {k: _round(v) for k, v in marks.words[n].items()}
-                score = marks.words[n]["accuracy"]
+                scores = {k: _round(v) for k, v in rating.words[n].items()}
+                score = rating.words[n]["accuracy"]
                 chance = self.calibration.word(shortfall(score, BEST))
             is_wrong, confidence = self._decide(chance)
             yield WordFeedback(
@@ -151,7 +136,7 @@ class VerdictRules:
                 units[-1].end,
                 guessed=word.guessed,
                 units=units,
-                added=tuple(self._added(hearing, n, times)),
+                added=tuple(self._added(alignment, n, times)),
             )
 
     def skipped(self, word: Word) -> WordFeedback:
@@ -177,18 +162,18 @@ class VerdictRules:
 
     def _unit(
         self,
-        hearing: WordAlignment,
+        alignment: WordAlignment,
         place: int,
         score: float,
         chance: np.ndarray,
         span: tuple[float, float],
     ) -> UnitFeedback:
-        unit = self.vocabulary.names[hearing.tokens[place]]
+        unit = self.vocabulary.names[alignment.tokens[place]]
         is_wrong, confidence = self._decide(chance)
         # A rater also doubts the sounds around a mistake.
-        if is_wrong and hearing.wrong[place] < _CLEARLY_HEARD:
+        if is_wrong and alignment.wrong[place] < _CLEARLY_HEARD:
             is_wrong, confidence = False, _round(1 - chance)
-        heard = self.vocabulary.names.get(hearing.heard[place])
+        heard = self.vocabulary.names.get(alignment.heard[place])
         return UnitFeedback(
             unit,
             _round(score),
@@ -199,9 +184,9 @@ class VerdictRules:
         )
 
     def _spans(
-        self, hearing: WordAlignment, times: np.ndarray
+        self, alignment: WordAlignment, times: np.ndarray
     ) -> list[tuple[float, float]]:
-        starts, stops = times[hearing.starts], times[hearing.stops]
+        starts, stops = times[alignment.starts], times[alignment.stops]
         following = np.append(starts[1:], np.inf)
         stops = np.where(
             following - stops <= _LONGEST_SOUND, following, stops + _SOUND_TAIL
@@ -212,25 +197,27 @@ class VerdictRules:
         ]
 
     def _added(
-        self, hearing: WordAlignment, n: int, times: np.ndarray
+        self, alignment: WordAlignment, n: int, times: np.ndarray
     ) -> Iterator[AddedSound]:
         """Give the sounds added in the nth word, or just after or before it."""
-        places = hearing.places[n]
+        places = alignment.places[n]
         gaps = {place + 1: count for count, place in enumerate(places, 1)}
         if n == 0 or self.vocabulary.word_boundary is not None:
             gaps = {places[0]: 0, **gaps}
         for gap, position in gaps.items():
-            token = hearing.addition[gap]
+            token = alignment.addition[gap]
             # A doubled sound fits on either side of its twin.
-            is_twin = gap < len(hearing.tokens) and token == hearing.tokens[gap]
-            if is_twin or hearing.added[gap] <= 0:
+            is_twin = (
+                gap < len(alignment.tokens) and token == alignment.tokens[gap]
+            )
+            if is_twin or alignment.added[gap] <= 0:
                 continue
             # No corpus labels additions, so no model calibrates them.
-            if not self._decide(Calibration.unit(hearing.added[gap]))[0]:
+            if not self._decide(Calibration.unit(alignment.added[gap]))[0]:
                 continue
-            first = hearing.starts[gap - 1] if gap else 0
-            stop = (*hearing.stops, len(hearing.log_probs))[gap]
-            frames = hearing.log_probs[first : max(stop, first + 1), token]
+            first = alignment.starts[gap - 1] if gap else 0
+            stop = (*alignment.stops, len(alignment.log_probs))[gap]
+            frames = alignment.log_probs[first : max(stop, first + 1), token]
             start = times[first + int(frames.argmax())]
             yield AddedSound(
                 self.vocabulary.names[token],

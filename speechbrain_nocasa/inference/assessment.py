@@ -5,20 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..audio.quality import Quality
 from ..feedback.frames import Frames, Segment
 from ..feedback.reading import Reading, follow
-from ..feedback.verdicts import Marks, VerdictRules, WordAlignment
+from ..feedback.verdicts import VerdictRules, WordAlignment
 from ..intake import REASONS
 from ..limits import CLIP_SECONDS
-from ..lobes.scorers.gop import GOPClassifier
-from ..lobes.scorers.multi_aspect import MultiAspectNetwork
+from ..lobes.network import Rating, Words
 from ..models.calibration import shortfall
 from ..models.pronunciation import PronunciationModel
 from ..results import PronunciationResult, Status, WordFeedback
-from ..scale import SENTENCE_SCORES, WORD_SCORES
 from ..text.prompts import Word, join_words
 from ..text.vocabulary import frames_needed
 from .review import review_reasons
@@ -30,16 +27,21 @@ _GOOD_TOTAL = 7
 
 def assess(
     model: PronunciationModel,
-    marker: VerdictRules,
+    rules: VerdictRules,
     prompt: str,
     words: Sequence[Word],
     frames: Frames,
     quality: Quality,
 ) -> PronunciationResult:
     """Return a recording's result, unless noise may be what made it poor."""
-    result = _assess(model, marker, prompt, words, frames, quality)
-    # A scorer over levels has learnt from its own recordings, however noisy.
-    if quality.is_drowned and model.scale is None and not _is_good(result):
+    network = model.scorer
+    if not network.gives_feedback:
+        rating = network.rate(frames.encoded, _usual(words))
+        return PronunciationResult("ok", prompt, **_score_fields(model, rating))
+    result = _assess(model, rules, prompt, words, frames, quality)
+    if quality.is_drowned and not (
+        network.rates_whole_clips or _is_good(result)
+    ):
         message = "the speech cannot be heard over the noise"
         return PronunciationResult("no_speech", prompt, message=message)
     return result
@@ -53,14 +55,14 @@ def _is_good(result: PronunciationResult) -> bool:
 
 def _assess(
     model: PronunciationModel,
-    marker: VerdictRules,
+    rules: VerdictRules,
     prompt: str,
     words: Sequence[Word],
     frames: Frames,
     quality: Quality,
 ) -> PronunciationResult:
     """Follow the reader through the prompt, mark each word, and rate it all."""
-    vocabulary, calibration = marker.vocabulary, marker.calibration
+    vocabulary, calibration = rules.vocabulary, rules.calibration
     is_passage = frames.seconds > LONGEST_SENTENCE
     reading = follow(frames.log_probs.cpu().numpy(), words, vocabulary)
     recorded = range(len(words))
@@ -81,11 +83,11 @@ def _assess(
         tokens = [attempt.tokens for attempt in said]
         joined = join_words(tokens, vocabulary)
         part = last_attempts.part(start, stop, frames_needed(joined))
-        marks, rating = _rate(model, part, tokens)
-        hearing = WordAlignment(part.log_probs, tokens, vocabulary)
+        rating = model.scorer.rate(part.encoded, tokens)
+        alignment = WordAlignment(part.log_probs, tokens, vocabulary)
         indices = [attempt.word for attempt in said]
-        own = marker.mark(
-            [words[i] for i in indices], hearing, part.times, marks
+        own = rules.mark(
+            [words[i] for i in indices], alignment, part.times, rating
         )
         marked.update(zip(indices, own, strict=True))
         ratings.append(rating)
@@ -93,15 +95,18 @@ def _assess(
 
     # The network has already counted a skip against the words that it saw.
     covered = sum(index in recorded for index in marked) / len(recorded)
-    every_word = _every_word(words, marked, reading, recorded, marker)
+    every_word = _every_word(words, marked, reading, recorded, rules)
     skipped = sum(word.verdict == "skipped" for word in every_word)
-    rating = np.average(ratings, 0, sizes)
+    if model.scorer.rates_whole_clips and frames.seconds <= CLIP_SECONDS:
+        rating, covered = model.scorer.rate(frames.encoded, _usual(words)), 1
+    else:
+        rating = _mean(ratings, sizes)
     result = PronunciationResult(
         "ok",
         prompt,
         words=every_word,
         completeness=round(1 - skipped / len(recorded), 3),
-        **_scores(model, rating, covered, words, frames),
+        **_score_fields(model, rating, covered),
     )
     reasons = (*quality.faults, *review_reasons(result, reading, calibration))
     return replace(result, needs_review=bool(reasons), review_reasons=reasons)
@@ -112,69 +117,43 @@ def refusal(status: Status, prompt: str) -> PronunciationResult:
     return PronunciationResult(status, prompt, message=REASONS[status])
 
 
-def level_fields(
-    model: PronunciationModel, probabilities: np.ndarray
+def _usual(words: Sequence[Word]) -> Words:
+    return [word.variants[0] for word in words]
+
+
+def _mean(ratings: Sequence[Rating], sizes: Sequence[int]) -> Rating:
+    """Return the rating of a whole reading, given those of its parts."""
+    levels = [r.levels for r in ratings if r.levels is not None]
+    sentences = [r.sentence for r in ratings if r.sentence]
+    return Rating(
+        np.average(levels, 0, sizes) if levels else None,
+        {
+            name: float(np.average([s[name] for s in sentences], 0, sizes))
+            for name in (sentences[0] if sentences else ())
+        },
+    )
+
+
+def _score_fields(
+    model: PronunciationModel, rating: Rating, covered: float = 1.0
 ) -> dict[str, Any]:
-    """Return the fields of a result that a scorer over levels gives."""
-    assert model.scale is not None
-    levels = model.scale.levels
-    fields: dict[str, Any] = {
-        "scores": {"total": levels[probabilities.argmax()]},
-        "probabilities": dict(
-            zip(map(str, levels), probabilities.tolist(), strict=True)
-        ),
-    }
-    if agreement := model.calibration.rating:
-        doubt = shortfall(probabilities.max(), 1)
-        fields["confidence"] = round(float(agreement(doubt)), 3)
-    return fields
-
-
-def _rate(
-    model: PronunciationModel, frames: Frames, words: Sequence[Sequence[int]]
-) -> tuple[Marks | None, np.ndarray]:
-    """Return a segment's marks, and its scores or its levels' probabilities."""
-    network, device = model.scorer, frames.states.device
-    if isinstance(network, MultiAspectNetwork):
-        rated = network.rate(frames.encoded, [words])
-        by_word = [
-            dict(zip(WORD_SCORES, w, strict=True))
-            for w in rated.words[0].tolist()
-        ]
-        marks = Marks(rated.phones[0].cpu().numpy(), by_word)
-        return marks, rated.sentence[0].cpu().numpy()
-    if isinstance(network, GOPClassifier):
-        tokens = torch.tensor(
-            join_words(words, network.vocabulary), device=device
+    """Return a result's scores, where only a share of the prompt was rated."""
+    fields: dict[str, Any] = {}
+    if model.scale and rating.levels is not None:
+        chances, levels = rating.levels * covered, model.scale.levels
+        chances[0] += 1 - covered
+        fields["scores"] = {"total": levels[chances.argmax()]}
+        fields["probabilities"] = dict(
+            zip(map(str, levels), chances.tolist(), strict=True)
         )
-        logits = network.rate(frames.encoded, [tokens]).logits
-        return None, logits[0].softmax(0).cpu().numpy()
-    return None, np.zeros(1)
-
-
-def _scores(
-    model: PronunciationModel,
-    rating: np.ndarray,
-    covered: float,
-    words: Sequence[Word],
-    frames: Frames,
-) -> dict[str, Any]:
-    if isinstance(model.scorer, MultiAspectNetwork):
-        scores = dict(zip(SENTENCE_SCORES, rating.tolist(), strict=True))
-        agreement = model.calibration.rating
-        confidence = agreement and round(float(agreement(scores["total"])), 3)
-        scores["total"] *= covered
-        scores = {name: round(score, 3) for name, score in scores.items()}
-        return {"scores": scores, "confidence": confidence}
-    if not isinstance(model.scorer, GOPClassifier):
-        return {}
-    if frames.seconds <= CLIP_SECONDS:
-        # It has learnt from whole recordings, skips and repeats included.
-        _, rating = _rate(model, frames, [word.variants[0] for word in words])
-    else:
-        rating = rating * covered
-        rating[0] += 1 - covered
-    return level_fields(model, rating)
+        evidence = float(shortfall(chances.max(), 1))
+    elif rating.sentence:
+        evidence = rating.sentence["total"]
+        scores = rating.sentence | {"total": evidence * covered}
+        fields["scores"] = {name: round(s, 3) for name, s in scores.items()}
+    if fields and (agreement := model.calibration.rating):
+        fields["confidence"] = round(float(agreement(evidence)), 3)
+    return fields
 
 
 def _every_word(
@@ -182,7 +161,7 @@ def _every_word(
     marked: dict[int, WordFeedback],
     reading: Reading,
     recorded: range,
-    marker: VerdictRules,
+    rules: VerdictRules,
 ) -> tuple[WordFeedback, ...]:
     repeats = reading.repeat_counts()
     unheard = {attempt.word for attempt in reading.said if attempt.unheard}
@@ -192,7 +171,7 @@ def _every_word(
         if index not in recorded:
             feedback.append(WordFeedback(word.text, word.offset, "unrecorded"))
         elif own is None or (index in unheard and _is_absent(own)):
-            feedback.append(marker.skipped(word))
+            feedback.append(rules.skipped(word))
         else:
             feedback.append(replace(own, repeats=repeats[index]))
     return tuple(feedback)

@@ -18,11 +18,10 @@ from ..feedback.frames import Frames
 from ..feedback.verdicts import VerdictRules
 from ..limits import CLIP_SECONDS, RECORDING_SECONDS
 from ..lobes.network import CTCNetwork
-from ..lobes.scorers.base import RatingClassifier
 from ..models.pronunciation import PronunciationModel, open_model
 from ..results import DEFAULT_STRICTNESS, PronunciationResult
 from ..text.prompts import Pronunciations, Word
-from .assessment import LONGEST_SENTENCE, assess, level_fields, refusal
+from .assessment import LONGEST_SENTENCE, assess, refusal
 from .batches import score_in_batches
 
 # How much audio is run through the model at one time.
@@ -61,7 +60,7 @@ class PronunciationScorer:
     def __init__(self, model: PronunciationModel, device: str = "cpu") -> None:
         self.device = device
         self.scale = model.scale
-        self.gives_ratings = type(model.scorer) is not CTCNetwork
+        self.gives_ratings = model.scorer.gives_ratings
         self._model = model
         self._network = model.scorer.to(device).eval()
 
@@ -72,15 +71,17 @@ class PronunciationScorer:
         device: str = "cpu",
         exact: bool = False,
         language: str | None = None,
+        network: type[CTCNetwork] | None = None,
     ) -> Self:
         """Load a model folder or a plain CTC model, by path or else by hub id.
 
         With no source, load the English model. On a CPU its backbone is
         approximated, for twice the speed, unless you ask for the `exact` one.
-        A multilingual CTC model, such as MMS, needs the `language`.
+        A multilingual CTC model, such as MMS, needs the `language`. A folder
+        runs no code, so one with a `network` of your own needs that class.
         """
         exact = exact or device != "cpu"
-        return cls(open_model(source, exact, language), device)
+        return cls(open_model(source, exact, language, network), device)
 
     def score(
         self,
@@ -117,12 +118,12 @@ class PronunciationScorer:
         strictness: float = DEFAULT_STRICTNESS,
     ) -> list[PronunciationResult]:
         """Score each recording as `score` would. A bad one fails alone."""
-        marker = VerdictRules(
+        rules = VerdictRules(
             self._network.vocabulary, self._model.calibration, strictness
         )
         if pronunciations is None:
             pronunciations = [None] * len(recordings)
-        rate = partial(self._rate, marker)
+        rate = partial(self._rate, rules)
         return score_in_batches(
             self._admit,
             rate,
@@ -153,9 +154,8 @@ class PronunciationScorer:
         if status != "ok":
             return refusal(status, prompt)
         quality = judge_quality(samples[kept])
-        # CTC drops a sound that has no silence beside it. A scorer over levels
-        # gets what it was trained on.
-        margin = 0 if isinstance(network, RatingClassifier) else _MARGIN_SAMPLES
+        # CTC drops a sound that has no silence beside it.
+        margin = 0 if network.rates_whole_clips else _MARGIN_SAMPLES
         before, after = (margin * is_cut for is_cut in quality.cut_ends)
         padded = np.pad(samples[kept], (before, after))
         return _Admitted(
@@ -164,14 +164,12 @@ class PronunciationScorer:
 
     @torch.inference_mode()
     def _rate(
-        self, marker: VerdictRules, clips: Sequence[_Admitted]
+        self, rules: VerdictRules, clips: Sequence[_Admitted]
     ) -> list[PronunciationResult]:
-        if not self._network.gives_feedback:
-            return self._rate_without_feedback(clips)
         return [
             assess(
                 self._model,
-                marker,
+                rules,
                 clip.prompt,
                 clip.words,
                 frames,
@@ -180,41 +178,24 @@ class PronunciationScorer:
             for clip, frames in zip(clips, self._hear(clips), strict=True)
         ]
 
-    def _rate_without_feedback(
-        self, clips: Sequence[_Admitted]
-    ) -> list[PronunciationResult]:
-        network = self._network
-        frozen = network.encoder.frozen_part(
-            [torch.from_numpy(clip.samples) for clip in clips]
-        )
-        prompts = [
-            torch.tensor(
-                self._model.intake.tokens(c.words),
-                device=self.device,
-            )
-            for c in clips
-        ]
-        logits = _finite(network(frozen, prompts).logits)
-        return [
-            PronunciationResult(
-                "ok", c.prompt, **level_fields(self._model, row)
-            )
-            for c, row in zip(
-                clips, logits.float().softmax(1).cpu().numpy(), strict=True
-            )
-        ]
-
     def _hear(self, clips: Sequence[_Admitted]) -> list[Frames]:
         """Encode clips, long ones in pieces, whose cost is not quadratic."""
-        is_whole_clip_rater = isinstance(self._network, RatingClassifier)
-        longest = CLIP_SECONDS if is_whole_clip_rater else LONGEST_SENTENCE
+        is_whole = self._network.rates_whole_clips
+        longest = CLIP_SECONDS if is_whole else LONGEST_SENTENCE
         pieces = [
             split_at_pauses(clip.samples, _PIECE_SAMPLES)
             if len(clip.samples) > longest * SAMPLE_RATE
             else [clip.samples]
             for clip in clips
         ]
-        encoded = self._encode([piece for own in pieces for piece in own])
+        prompts = [self._model.intake.tokens(clip.words) for clip in clips]
+        encoded = self._encode(
+            [
+                (torch.from_numpy(piece), torch.tensor(tokens))
+                for own, tokens in zip(pieces, prompts, strict=True)
+                for piece in own
+            ]
+        )
         count_frames, heard = self._model.intake.backbone.frames, []
         for clip, own in zip(clips, pieces, strict=True):
             samples = clip.first_sample + np.cumsum([0, *map(len, own)])
@@ -225,13 +206,13 @@ class PronunciationScorer:
         return heard
 
     def _encode(
-        self, pieces: Sequence[np.ndarray]
+        self, pieces: Sequence[tuple[Tensor, Tensor]]
     ) -> Iterator[tuple[Tensor, Tensor]]:
         network = self._network
-        step = max(_BATCH_SAMPLES // max(map(len, pieces)), 1)
+        step = max(_BATCH_SAMPLES // max(len(p) for p, _ in pieces), 1)
         for first in range(0, len(pieces), step):
-            group = [*map(torch.from_numpy, pieces[first : first + step])]
-            batch = network.encode(network.encoder.frozen_part(group))
+            group, prompts = zip(*pieces[first : first + step], strict=True)
+            batch = network.encode(network.encoder.frozen_part(group), prompts)
             for log_probs, states, length in zip(*batch, strict=True):
                 yield _finite(log_probs[:length]), states[:length]
 

@@ -171,7 +171,8 @@ def _ctc_facts(network: CTCNetwork) -> str:
     backbone = network.encoder.backbone
     units = " ".join(sorted(backbone.vocabulary.units))
     return (
-        f"- Kind: {network.kind}\n{_origin(backbone.source)}\n- Units: {units}"
+        f"- Network: {type(network).__name__}\n"
+        f"{_origin(backbone.source)}\n- Units: {units}"
     )
 
 

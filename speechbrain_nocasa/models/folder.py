@@ -23,11 +23,11 @@ from ..errors import InputError
 from ..storage.files import clear_drafts, read_json, replacing, write_json
 from ..storage.fingerprints import file_fingerprint, fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # With config.json, a plain transformers model shows as one at no cost.
 _FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
-SCORER_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level"
+SCORER_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level", "custom"
 PURPOSES = {
     **dict.fromkeys(
         SCORER_KINDS, "a pronunciation scorer, for `nocasa score --model`"
@@ -99,7 +99,7 @@ def reading(folder: Path, *kinds: str) -> Iterator[dict]:
     try:
         config = read_json(folder / "model.json")
         version, kind = config["format_version"], config["kind"]
-        if version != FORMAT_VERSION or kind not in PURPOSES:
+        if version not in range(1, FORMAT_VERSION + 1) or kind not in PURPOSES:
             raise InputError(
                 f"{folder} is a {kind} model in format {version}, which this "
                 "release cannot read: upgrade speechbrain-nocasa"
@@ -111,7 +111,7 @@ def reading(folder: Path, *kinds: str) -> Iterator[dict]:
                 raise FileNotFoundError(f"{name} is missing")
             if _hash(folder / name) != expected:
                 raise ValueError(f"{name} is not the file that was saved")
-        yield config
+        yield _from_format_1(config) if version == 1 else config
     except InputError:
         raise
     except (
@@ -125,6 +125,13 @@ def reading(folder: Path, *kinds: str) -> Iterator[dict]:
         ValueError,
     ) as error:
         raise InputError(f"the model {folder} is damaged: {error}") from error
+
+
+def _from_format_1(config: dict) -> dict:
+    """Add what format 1 left to be inferred from the kind."""
+    if config["kind"] == "multi_level":
+        return config | {"language": "English", "prompts": "english"}
+    return {"language": None, "prompts": "alphabet"} | config
 
 
 def _hash(path: Path) -> str:

@@ -24,6 +24,8 @@ from ..lobes.scorers.multi_aspect import MultiAspectNetwork
 from ..lobes.tapped import TappedEncoder
 from ..scale import Scale
 from ..storage.fingerprints import weights_fingerprint
+from ..text.english.reader import EnglishReader
+from ..text.prompts import AlphabetReader, PromptReader
 from .backbone import Backbone
 from .calibration import Calibration
 from .cards import recognizer_card, scorer_card
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 
 ENGLISH_MODEL = Path(__file__).parent / "shipped" / "english"
 
-_RECOGNIZER = "recognizer"
+_RECOGNIZER, _CUSTOM = "recognizer", "custom"
 
 
 class PronunciationModel(NamedTuple):
@@ -112,6 +114,7 @@ def open_model(
     source: str | os.PathLike | None,
     exact: bool = True,
     language: str | None = None,
+    network: type[CTCNetwork] | None = None,
 ) -> PronunciationModel:
     """Load a scorer or a plain CTC model by path or hub id; None is English."""
     folder = ENGLISH_MODEL if source is None else find_folder(source)
@@ -122,13 +125,16 @@ def open_model(
         return _plain_model(
             CTCEncoder(Backbone(folder if is_local else str(source), language))
         )
-    return load_model(folder, exact)
+    return load_model(folder, exact, network)
 
 
-def load_model(folder: Path, exact: bool = True) -> PronunciationModel:
+def load_model(
+    folder: Path, exact: bool = True, network: type[CTCNetwork] | None = None
+) -> PronunciationModel:
     """Read a scorer's or recogniser's folder, or say what is wrong with it.
 
     Unless `exact`, a folder that allows it has its backbone compiled.
+    `network` is the class of a user's own network, if the folder holds one.
     """
     with reading(folder, *SCORER_KINDS, _RECOGNIZER) as config:
         if config["kind"] == _RECOGNIZER:
@@ -138,7 +144,7 @@ def load_model(folder: Path, exact: bool = True) -> PronunciationModel:
             scale, scorer = None, _multilevel(folder, config, exact)
         else:
             scale, encoder = Scale(config["scale"]), _encoder(folder, config)
-            scorer = _scorer_class(config["kind"])(
+            scorer = _classifier_class(folder, config, network)(
                 encoder, len(scale), **config["scorer"]
             )
         _load_head(scorer, folder)
@@ -147,7 +153,8 @@ def load_model(folder: Path, exact: bool = True) -> PronunciationModel:
             scorer.encoder.backbone,
             config["trim_silence"],
             config["speech_threshold"],
-            english=scale is None,
+            config["language"],
+            _reader(config),
         )
         calibration = Calibration.from_dict(config["calibration"])
     return PronunciationModel(scorer.eval(), intake, scale, calibration)
@@ -177,6 +184,8 @@ def load_recognizer(folder: Path) -> "Recognizer":
 
 def _facts(model: PronunciationModel) -> dict:
     return {
+        "language": model.intake.language,
+        "prompts": model.intake.reader.name,
         "trim_silence": model.intake.trim_silence,
         "speech_threshold": model.intake.speech_threshold,
         "scorer": model.scorer.options,
@@ -187,7 +196,11 @@ def _facts(model: PronunciationModel) -> dict:
 def _save(network: CTCNetwork, folder: Path, facts: dict, card: str) -> None:
     backbone = network.encoder.backbone
     facts = {**facts, "vocabulary": asdict(backbone.vocabulary)}
-    with writing(folder, network.kind, facts, card) as draft:
+    if type(network).__module__.startswith("speechbrain_nocasa."):
+        kind = network.kind
+    else:  # Even a subclass of ours, which would load as its parent.
+        kind, facts["network"] = _CUSTOM, type(network).__name__
+    with writing(folder, kind, facts, card) as draft:
         save_file(_head_weights(network), draft / "head.safetensors")
         backbone.save(network.encoder.model, draft / "backbone")
 
@@ -211,7 +224,21 @@ def _encoder(folder: Path, config: dict) -> CTCEncoder:
     return CTCEncoder(backbone)
 
 
-def _scorer_class(kind: str) -> Any:
+def _reader(config: dict) -> PromptReader | None:
+    readers = {AlphabetReader.name: None, EnglishReader.name: EnglishReader()}
+    return readers[config["prompts"]]
+
+
+def _classifier_class(folder: Path, config: dict, own: type | None) -> Any:
+    kind = config["kind"]
+    if kind == _CUSTOM:
+        if own is None or own.__name__ != config["network"]:
+            name = config["network"]
+            raise InputError(
+                f"{folder} holds a {name}, which is not part of this package: "
+                f"import that class, and pass network={name} to from_pretrained"
+            )
+        return own
     if kind == GOPClassifier.kind:
         return GOPClassifier
     # These import SpeechBrain, which would slow the start of the others.

@@ -4,15 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..errors import InputError
+from .english.arpabet import IPA, unstressed
 from .english.lexicon import guess, look_up
 from .languages import CMUDICT
-
-_IPA_TABLE = """
-    AA=ɑ AE=æ AH=ʌ AO=ɔ AW=aʊ AY=aɪ B=b CH=tʃ D=d DH=ð EH=ɛ ER=ɝ EY=eɪ F=f G=ɡ
-    HH=h IH=ɪ IY=i JH=dʒ K=k L=l M=m N=n NG=ŋ OW=oʊ OY=ɔɪ P=p R=ɹ S=s SH=ʃ T=t
-    TH=θ UH=ʊ UW=u V=v W=w Y=j Z=z ZH=ʒ
-"""
-_IPA = dict(pair.split("=") for pair in _IPA_TABLE.split())
 
 
 @cache
@@ -49,4 +43,4 @@ def looks_english(words: Sequence[str]) -> bool:
 
 def _english_phones(word: str) -> list[str]:
     usual, *_ = look_up(word) or guess(word)
-    return [_IPA.get(phone, phone) for phone in usual]
+    return [IPA.get(phone, phone) for phone in unstressed(usual)]

@@ -2,22 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from ..errors import InputError
-from .english import lexicon
-from .english.numerals import readings
-from .spelling import check_length, is_silent, split_letters
+from .spelling import check_length, is_silent
 from .vocabulary import Vocabulary
 
 Tokens = tuple[int, ...]
 # For each word: its units, as a list or with spaces between, or else None.
 Pronunciations = Sequence[Sequence[str] | None]
-
-_MOST_VARIANTS = 24
-_VARIANTS_OF_A_READING = 4
 
 
 @dataclass(frozen=True)
@@ -34,60 +29,106 @@ class Word:
         The tokens of each accepted pronunciation, the usual one first.
     guessed : bool
         Whether the dictionary lacks it.
+    stresses : mapping
+        For each variant, the places of the units that may bear its main
+        stress, where that is known.
     """
 
     text: str
     offset: int
     variants: tuple[Tokens, ...]
     guessed: bool = False
+    stresses: Mapping[Tokens, frozenset[int]] = field(default_factory=dict)
 
 
-def read_prompt(
-    prompt: str,
-    vocabulary: Vocabulary,
-    english: bool = False,
-    pronunciations: Pronunciations | None = None,
-) -> list[Word]:
-    """Return a prompt's words, or raise an `InputError` that names the fault.
+class PromptReader:
+    """Turns prompts into a model's units. A subclass knows how words are said.
 
     Arguments
     ---------
-    prompt : str
-        Words, or for another model over phones, phones with | between words.
     vocabulary : Vocabulary
         The model's units.
-    english : bool
-        Whether to turn words into ARPAbet phones.
-    pronunciations : sequence or None
-        An entry for each word, which is used in place of its usual units.
+    """
+
+    # What a model folder calls this way of reading.
+    name: ClassVar[str]
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+
+    def read(
+        self, prompt: str, pronunciations: Pronunciations | None = None
+    ) -> list[Word]:
+        """Return a prompt's words, or raise an `InputError` with the fault.
+
+        A word's entry in `pronunciations` is used in place of its usual units.
+        """
+        check_length(prompt)
+        found = [*self._split(prompt)]
+        if not found:
+            raise InputError(f"the prompt {prompt!r} has no letters")
+        if pronunciations is None:
+            pronunciations = [None] * len(found)
+        if isinstance(pronunciations, str) or len(pronunciations) != len(found):
+            raise InputError(
+                f"give a list of pronunciations, one for each of the prompt's "
+                f"{len(found)} word(s)"
+            )
+        return [
+            self._usual_word(text, offset)
+            if given is None
+            else self._given_word(text, offset, _listed(given))
+            for (offset, text), given in zip(found, pronunciations, strict=True)
+        ]
+
+    def ipa(self, unit: str) -> str | None:
+        """Return a unit in the IPA, if its sound is known."""
+        return None
+
+    def _split(self, prompt: str) -> Iterator[tuple[int, str]]:
+        return typed_words(prompt)
+
+    def _usual_word(self, text: str, offset: int) -> Word:
+        raise NotImplementedError
+
+    def _given_word(self, text: str, offset: int, units: list[str]) -> Word:
+        known = self.vocabulary.units
+        found = []
+        for unit in units:
+            plain = unit.rstrip("012")
+            forms = unit, plain.upper(), plain.lower()
+            found.append(next((form for form in forms if form in known), unit))
+        self._refuse_unknown([unit for unit in found if unit not in known])
+        return Word(text, offset, (tuple(known[unit] for unit in found),))
+
+    def _refuse_unknown(self, units: Sequence[str]) -> None:
+        if units:
+            raise InputError(
+                f"the model has no unit {units[0]!r}: it has "
+                f"{' '.join(sorted(self.vocabulary.units))}"
+            )
+
+
+class AlphabetReader(PromptReader):
+    """Reads a prompt in a backbone's own letters, or in its phones.
+
+    Phones are written with spaces between them, and | between words.
 
     Example
     -------
-    >>> [word] = read_prompt("“$2!”", lexicon.ARPABET, english=True)
-    >>> word.text, word.offset, lexicon.ARPABET.decode(word.variants[0])
-    ('$2', 1, ['T', 'UW', 'D', 'AA', 'L', 'ER', 'Z'])
+    >>> ab = Vocabulary({"a": 1, "b": 2}, blank=0, word_boundary=None)
+    >>> [word.variants for word in AlphabetReader(ab).read("Ab, ba!")]
+    [((1, 2),), ((2, 1),)]
     """
-    check_length(prompt)
-    in_phones = not english and vocabulary.reads_as_phones(prompt)
-    found = list(_phone_groups(prompt) if in_phones else typed_words(prompt))
-    if not found:
-        raise InputError(f"the prompt {prompt!r} has no letters")
-    if pronunciations is None:
-        pronunciations = [None] * len(found)
-    if isinstance(pronunciations, str) or len(pronunciations) != len(found):
-        raise InputError(
-            f"give a list of pronunciations, one for each of the prompt's "
-            f"{len(found)} word(s)"
-        )
-    words = []
-    for (offset, text), given in zip(found, pronunciations, strict=True):
-        if given is not None:
-            words.append(Word(text, offset, (_tokens(given, vocabulary),)))
-        elif english:
-            words.append(_english_word(text, offset))
-        else:
-            words.append(Word(text, offset, (tuple(vocabulary.encode(text)),)))
-    return words
+
+    name = "alphabet"
+
+    def _split(self, prompt: str) -> Iterator[tuple[int, str]]:
+        in_phones = self.vocabulary.reads_as_phones(prompt)
+        return _phone_groups(prompt) if in_phones else typed_words(prompt)
+
+    def _usual_word(self, text: str, offset: int) -> Word:
+        return Word(text, offset, (tuple(self.vocabulary.encode(text)),))
 
 
 def join_words(
@@ -113,7 +154,7 @@ def split_pronunciations(text: str) -> Pronunciations | None:
 def typed_words(prompt: str) -> Iterator[tuple[int, str]]:
     """Give each word's offset and text, less the punctuation around it."""
     for match in re.finditer(r"[^\s—–…]+", prompt):
-        said = [i for i, c in enumerate(match[0]) if not _is_mark(c)]
+        said = [i for i, c in enumerate(match[0]) if not is_mark(c)]
         if said:
             sign = re.match(r"-?\.?(?=\d)", match[0])  # As in -3 and .5
             first = 0 if sign else said[0]
@@ -125,7 +166,8 @@ def _phone_groups(prompt: str) -> Iterator[tuple[int, str]]:
         yield match.start(), match[0]
 
 
-def _is_mark(character: str) -> bool:
+def is_mark(character: str) -> bool:
+    """Whether a reader passes over a character."""
     return (
         is_silent(character)
         or character in "´`"
@@ -133,57 +175,8 @@ def _is_mark(character: str) -> bool:
     )
 
 
-def _tokens(given: Sequence[str], vocabulary: Vocabulary) -> Tokens:
-    tokens = []
-    for unit in given.split() if isinstance(given, str) else given:
-        unstressed = str(unit).rstrip("012")
-        forms = unit, unstressed.upper(), unstressed.lower()
-        if not (known := [f for f in forms if f in vocabulary.units]):
-            raise InputError(
-                f"the model has no unit {unit!r}: it has "
-                f"{' '.join(sorted(vocabulary.units))}"
-            )
-        tokens.append(vocabulary.units[known[0]])
-    if not tokens:
+def _listed(given: Sequence[str]) -> list[str]:
+    units = given.split() if isinstance(given, str) else [*map(str, given)]
+    if not units:
         raise InputError("a pronunciation is empty: None keeps the usual one")
-    return tuple(tokens)
-
-
-def _english_word(text: str, offset: int) -> Word:
-    decomposed = unicodedata.normalize("NFD", text)
-    plain = "".join(c for c in decomposed if unicodedata.category(c) != "Mn")
-    parts, guessed = [], False
-    for ways in readings(plain):
-        variants: list[lexicon.Phones] = []
-        for way in ways:
-            _refuse_foreign(way, text)
-            spoken = split_letters(way)
-            guessed |= not all(map(lexicon.look_up, spoken))
-            each = [lexicon.look_up(w) or lexicon.guess(w) for w in spoken]
-            variants += _joined(
-                each, _VARIANTS_OF_A_READING if ways[1:] else _MOST_VARIANTS
-            )
-        parts.append(variants)
-    units = lexicon.ARPABET.units
-    whole = _joined(parts, _MOST_VARIANTS)
-    if not all(whole):
-        raise InputError(f"{text!r} has nothing to say")
-    tokens = tuple(tuple(units[p] for p in phones) for phones in whole)
-    return Word(text, offset, tokens, guessed)
-
-
-def _refuse_foreign(spoken: str, text: str) -> None:
-    if unknown := [
-        repr(c)
-        for c in dict.fromkeys(spoken)
-        if not (c == " " or _is_mark(c) or (c.isascii() and c.isalpha()))
-    ]:
-        raise InputError(
-            f"the model cannot say {', '.join(unknown)} in {text!r}: write it "
-            "in English letters, or give its pronunciation"
-        )
-
-
-def _joined(parts: list[list[lexicon.Phones]], most: int) -> list:
-    choices = islice(product(*parts), most)
-    return [tuple(chain.from_iterable(choice)) for choice in choices]
+    return units

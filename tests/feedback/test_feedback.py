@@ -15,7 +15,7 @@ from speechbrain_nocasa import InputError
 from speechbrain_nocasa.apps.terminal import print_pronunciation
 from speechbrain_nocasa.lobes.alignment import align
 from speechbrain_nocasa.models.calibration import Logistic, least_match
-from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.english.arpabet import ARPABET
 
 SCORER, ENGLISH = tone_scorer(), tone_scorer(english=True)
 SENTENCE = "the quick brown fox jumps over my lazy dog"

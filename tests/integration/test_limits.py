@@ -14,8 +14,9 @@ from speechbrain_nocasa import limits
 CAPPED = """
 import resource, sys
 from pathlib import Path
-from speechbrain_nocasa import audio, errors, lexicon, prompts, tables
-import speechbrain_nocasa.workbooks
+from speechbrain_nocasa import audio, errors
+from speechbrain_nocasa.corpus import tables, workbooks
+from speechbrain_nocasa.text.english.reader import EnglishReader
 pages = int(Path("/proc/self/statm").read_text().split()[0])
 used = pages * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 500 * 2**20,) * 2)
@@ -25,7 +26,7 @@ with errors.exit_on_input_error():
     if path.suffix == ".wav":
         audio.load_audio(path)
     elif path.suffix == ".txt":
-        prompts.read_prompt(path.read_text(), lexicon.ARPABET, True)
+        EnglishReader().read(path.read_text())
     else:
         tables.read_table(path, ["audio", "text"])
 """

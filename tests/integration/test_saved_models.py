@@ -15,7 +15,7 @@ NEWEST = MODELS / f"format_{FORMAT_VERSION}"
 
 
 def test_each_kind_is_kept():
-    assert {path.name for path in NEWEST.glob("*/")} == {*PURPOSES}
+    assert {path.name for path in NEWEST.glob("*/")} == {*PURPOSES} - {"custom"}
 
 
 @every_kind

@@ -18,7 +18,7 @@ from speechbrain_nocasa.losses import ctc_with_wildcards
 from speechbrain_nocasa.metrics import correlation_metrics, moments
 from speechbrain_nocasa.models.backbone import Backbone
 from speechbrain_nocasa.scale import SENTENCE_SCORES
-from speechbrain_nocasa.text.english.lexicon import ARPABET
+from speechbrain_nocasa.text.english.arpabet import ARPABET
 
 SENTENCE = RatedSentence(
     *["", "", "", "NOT LITTLE", "", "", "train"],
@@ -66,9 +66,9 @@ def test_scores_ignore_the_batch_and_reach_every_weight(
         weights.data += 0.1 * torch.randn_like(weights)
     frozen = encoder.frozen_part(noise(0.6, 3.0, 0.03))
     prompts = [[[1, 2], [2]], [[3], [4, 5, 6], [7, 8], [9]], [[1, 2, 3]]]
-    together = scorer.rate(scorer.encode(frozen), prompts)
+    together = scorer.score(scorer.encode(frozen), prompts)
     for row, prompt in enumerate(prompts):
-        alone = scorer.rate(scorer.encode([frozen[row]]), [prompt])
+        alone = scorer.score(scorer.encode([frozen[row]]), [prompt])
         for own, batched in zip(alone, together, strict=True):
             torch.testing.assert_close(
                 own[0], batched[row, : own.shape[1]], atol=1e-4, rtol=1e-4

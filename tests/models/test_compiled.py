@@ -18,6 +18,7 @@ from speechbrain_nocasa.models.pronunciation import (
     load_model,
     save_multi_aspect,
 )
+from speechbrain_nocasa.text.english.reader import EnglishReader
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +38,7 @@ def save(folder, shape="english", seed=0):
     backbone.save(network, source)
     scorer = MultiAspectNetwork(TappedEncoder(backbone, [1, 2], 0, 1))
     model = PronunciationModel(
-        scorer, Intake(backbone, True, 0.5, english=True)
+        scorer, Intake(backbone, True, 0.5, "English", EnglishReader())
     )
     save_multi_aspect(model, folder / "model", "", True, compile_backbone=True)
     return folder / "model"

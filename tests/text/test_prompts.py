@@ -8,12 +8,13 @@ from tones import LETTERS
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.text.english import lexicon
-from speechbrain_nocasa.text.english.lexicon import ARPABET
-from speechbrain_nocasa.text.prompts import join_words, read_prompt
+from speechbrain_nocasa.text.english.arpabet import ARPABET, unstressed
+from speechbrain_nocasa.text.english.reader import EnglishReader
+from speechbrain_nocasa.text.prompts import AlphabetReader, join_words
 
 
 def english(prompt, pronunciations=None):
-    return read_prompt(prompt, ARPABET, True, pronunciations)
+    return EnglishReader().read(prompt, pronunciations)
 
 
 @pytest.mark.parametrize(
@@ -52,17 +53,49 @@ def test_a_written_form_may_be_read_as_its_words(written, spoken):
     assert word.text == written and not word.guessed
 
 
-def test_british_forms_without_r_are_accepted():
-    assert ("K", "AA") in lexicon.look_up("car")
-    assert ("HH", "IH", "AH") in lexicon.look_up("here")
-    assert all("R" in phones for phones in lexicon.look_up("carry"))
+@pytest.mark.parametrize(
+    "word, phones, is_accepted",
+    [
+        ("car", "K AA", True),
+        ("here", "HH IH AH", True),
+        ("carry", "K AE IY", False),
+        ("bath", "B AA TH", True),
+        ("hand", "HH AA N D", False),
+        ("hot", "HH AO T", True),
+        ("heart", "HH AO T", False),
+        ("new", "N Y UW", True),
+        ("and", "AH N", True),
+        ("sand", "S AE N", False),
+    ],
+)
+def test_an_accent_is_accepted_and_a_mistake_is_not(word, phones, is_accepted):
+    forms = [ARPABET.decode(tokens) for tokens in english(word)[0].variants]
+    assert (phones.split() in forms) == is_accepted
+
+
+@pytest.mark.parametrize(
+    "word, places", [("banana", {3}), ("insult", {0, 3}), ("Zorblax", set())]
+)
+def test_a_word_knows_where_its_stress_may_fall(word, places):
+    [read] = english(word)
+    assert read.stresses.get(read.variants[0], set()) == places
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["/tʃəˈnɛl/", "ʧ ə n ˈɛ l", ["t͡ʃ", "ə", "ˈn", "e", "l"], "ch ah0 n eh1 l"],
+)
+def test_a_pronunciation_may_be_in_the_ipa(given):
+    [word] = english("Chanel", [given])
+    assert ARPABET.decode(word.variants[0]) == ["CH", "AH", "N", "EH", "L"]
+    assert word.stresses == {word.variants[0]: {3}}
 
 
 def test_guesses_come_near_the_dictionary_on_words_hidden_from_it(monkeypatch):
     known = lexicon._dictionary()
     errors = phones = 0
     for word in random.Random(0).sample([w for w in known if w.isalpha()], 300):
-        truth = known[word].split()
+        truth = unstressed(known[word].split())
         with monkeypatch.context() as hidden:
             hidden.delitem(known, word)
             errors += Levenshtein.distance(lexicon.guess(word)[0], truth)
@@ -96,7 +129,7 @@ def test_a_pronunciation_rescues_a_word_that_cannot_be_read():
 
 
 def test_a_prompt_in_phones_has_a_word_between_bars():
-    words = read_prompt(" W IY |B EH R", ARPABET)
+    words = AlphabetReader(ARPABET).read(" W IY |B EH R")
     assert [(w.offset, w.text) for w in words] == [(1, "W IY"), (7, "B EH R")]
 
 
@@ -106,9 +139,9 @@ def test_words_join_into_the_whole_prompts_tokens(prompt):
         expected = LETTERS.encode(prompt)
     except InputError:
         with pytest.raises(InputError):
-            read_prompt(prompt, LETTERS)
+            AlphabetReader(LETTERS).read(prompt)
     else:
-        words = read_prompt(prompt, LETTERS)
+        words = AlphabetReader(LETTERS).read(prompt)
         assert join_words((w.variants[0] for w in words), LETTERS) == expected
 
 

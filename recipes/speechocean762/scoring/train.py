@@ -26,13 +26,16 @@ from speechbrain_nocasa.models.pronunciation import (
     load_calibration,
     save_multi_aspect,
 )
+from speechbrain_nocasa.text.english.reader import EnglishReader
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     output_folder = Path(hparams["output_folder"])
     save_folder = Path(hparams["save_folder"])
     backbone = Backbone(hparams["backbone"])
-    intake = Intake(backbone, True, hparams["speech_threshold"], english=True)
+    intake = Intake(
+        backbone, True, hparams["speech_threshold"], "English", EnglishReader()
+    )
     borrowed = hparams["calibration_from"]
     calibration = borrowed and load_calibration(Path(borrowed))
 

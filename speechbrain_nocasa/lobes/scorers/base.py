@@ -1,4 +1,4 @@
-"""What all scorers have in common."""
+"""What the networks that predict one rating have in common."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..network import CTCNetwork
+from ...text.prompts import join_words
+from ..encoder import Encoded
+from ..network import CTCNetwork, Rating, Words
 from ..padding import valid_mask
 
 
 class Classified(NamedTuple):
-    """What a scorer says of a batch.
+    """What a classifier says of a batch.
 
     Attributes
     ----------
@@ -26,15 +28,32 @@ class Classified(NamedTuple):
 
 
 class RatingClassifier(CTCNetwork):
-    """Built as `RatingClassifier(encoder, classes, **options)`."""
+    """A network that predicts one rating, such as 1 to 5, for a recording.
 
-    gives_feedback = False
+    A subclass is built as `Subclass(encoder, classes, **options)`, passes those
+    options on to be saved, and implements `classify`.
+    """
+
+    gives_ratings, gives_feedback, rates_whole_clips = True, False, True
+
+    def classify(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Tensor:
+        """Return [B, classes] logits, given clips' frames and their tokens."""
+        raise NotImplementedError
 
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
     ) -> Classified:
-        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
-        raise NotImplementedError
+        """Classify clips, given `encoder.frozen_part` and tokens of each."""
+        encoded = self.encode(frozen, prompts)
+        return Classified(
+            self.classify(encoded, prompts), self.ctc_loss(encoded, prompts)
+        )
+
+    def rate(self, encoded: Encoded, words: Words) -> Rating:
+        """Return the probability of each level."""
+        tokens = encoded.lengths.new_tensor(join_words(words, self.vocabulary))
+        [logits] = self.classify(encoded, [tokens])
+        return Rating(levels=logits.float().softmax(0).cpu().numpy())
 
     def measure_statistics(self, batches: Iterable[tuple[list, list]]) -> None:
         """Prepare to score, given some training batches for `forward`."""

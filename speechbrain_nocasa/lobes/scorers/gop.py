@@ -101,11 +101,16 @@ class GOPClassifier(RatingClassifier):
     def forward(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
     ) -> Classified:
-        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
-        return self.rate(self.encode(frozen), prompts)
+        """Classify clips. GOP has the prompt's CTC loss at no further cost."""
+        return self._classify(self.encode(frozen), prompts)
 
-    def rate(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Classified:
-        """Rate clips that are already encoded."""
+    def classify(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Tensor:
+        """Return [B, classes] logits, given clips' frames and their tokens."""
+        return self._classify(encoded, prompts).logits
+
+    def _classify(
+        self, encoded: Encoded, prompts: Sequence[Tensor]
+    ) -> Classified:
         tokens = pad_sequence(list(prompts), batch_first=True)
         lengths = lengths_of(prompts)
         gop = self.gop(encoded.log_probs, tokens, encoded.lengths, lengths)

@@ -9,15 +9,13 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ...scale import BEST, BEST_PHONE, SENTENCE_SCORES, WORD_SCORES
-from ...text.english.lexicon import ARPABET
+from ...text.english.arpabet import ARPABET
 from ...text.vocabulary import Vocabulary
 from ..encoder import Encoded
-from ..network import CTCNetwork
+from ..network import CTCNetwork, Rating, Words
 from ..padding import lengths_of, valid_mask
 from ..tapped import TappedEncoder
 from .cues import PHONE_CUES, SENTENCE_CUES, Cues, find_cues
-
-Words = Sequence[Sequence[int]]
 
 _TOKENS = len(ARPABET.units) + 1
 # Where each output starts: most speech is good.
@@ -66,7 +64,7 @@ class MultiAspectNetwork(CTCNetwork):
         Of the encoder's channels, and of everything else.
     """
 
-    kind = "multi_level"
+    kind, gives_ratings = "multi_level", True
     encoder: TappedEncoder
 
     def __init__(
@@ -133,7 +131,9 @@ class MultiAspectNetwork(CTCNetwork):
         listed = Encoded(*(part[rows] for part in encoded))
         return encoded, self._rate_apart(listed, prompts)
 
-    def encode(self, frozen: Sequence[Tensor]) -> Encoded:
+    def encode(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor] = ()
+    ) -> Encoded:
         """Return phone emissions, with the states below the adapters.
 
         Only those give the impression, as adapters would learn the speakers.
@@ -157,8 +157,21 @@ class MultiAspectNetwork(CTCNetwork):
             lengths,
         )
 
-    def rate(self, encoded: Encoded, prompts: Sequence[Words]) -> Rated:
-        """Rate clips that are already encoded, given each word's phones."""
+    def rate(self, encoded: Encoded, words: Words) -> Rating:
+        """Score one clip's phones, its words, and all of it."""
+        phones, by_word, whole, _ = (
+            scores[0].cpu() for scores in self.score(encoded, [words])
+        )
+        return Rating(
+            sentence=dict(zip(SENTENCE_SCORES, whole.tolist(), strict=True)),
+            words=[
+                dict(zip(WORD_SCORES, w, strict=True)) for w in by_word.tolist()
+            ],
+            units=phones.numpy(),
+        )
+
+    def score(self, encoded: Encoded, prompts: Sequence[Words]) -> Rated:
+        """Score clips that are already encoded, given each word's phones."""
         return average(self._rate_apart(encoded, prompts))
 
     def _rate_apart(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ...errors import InputError
 from ..encoder import CTCEncoder, Encoded
 from ..prefix import accept_prefixes
-from .base import Classified, RatingClassifier
+from .base import RatingClassifier
 
 # Small, so that training starts close to the pretrained model.
 _INITIAL_SPREAD = 0.02
@@ -91,30 +91,31 @@ class PrefixClassifier(RatingClassifier):
     def measure_statistics(self, batches: Iterable[tuple[list, list]]) -> None:
         """Measure the pooled states again, as dropout shifts them."""
         self.eval()
-        pooled = torch.cat([self._pool(*batch)[0] for batch in batches])
+        pooled = torch.cat(
+            [self._pool(self.encode(*batch)) for batch in batches]
+        )
         self.standardize.moments.copy_(_moments(pooled))
 
-    def forward(
-        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Classified:
-        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
-        pooled, encoded = self._pool(frozen, prompts)
-        logits = self.classifier(self.standardize(pooled))
-        return Classified(logits, self.ctc_loss(encoded, prompts))
-
-    def _pool(
-        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> tuple[Tensor, Encoded]:
+    def encode(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor] = ()
+    ) -> Encoded:
+        """Return the frames, having attended to each prompt's prefixes."""
         rows = [self._rows[tuple(tokens.tolist())] for tokens in prompts]
         prefixes = self.prefixes.index_select(
             0, torch.tensor(rows, device=self.prefixes.device)
         )
-        encoded = self.encoder(frozen, prefixes.unbind(1))
+        return self.encoder(frozen, prefixes.unbind(1))
+
+    def classify(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Tensor:
+        """Return [B, classes] logits. The prompts have done their part."""
+        return self.classifier(self.standardize(self._pool(encoded)))
+
+    def _pool(self, encoded: Encoded) -> Tensor:
         # Half a frame short, or rounding can let a frame of padding in.
         shares = (encoded.lengths - 0.5) / encoded.states.shape[1]
         with torch.autocast(shares.device.type, enabled=False):
             pooled = self.pooling(encoded.states.float().mT, shares)
-        return pooled[:, :, 0], encoded
+        return pooled[:, :, 0]
 
 
 class _Standardize(nn.Module):

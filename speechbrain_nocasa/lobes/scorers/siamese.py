@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..encoder import CTCEncoder
+from ..encoder import CTCEncoder, Encoded
 from ..padding import lengths_of
 from ..recognizer import AttentionDecoder
-from .base import Classified, RatingClassifier, max_pool
+from .base import RatingClassifier, max_pool
 
 
 class SiameseClassifier(RatingClassifier):
@@ -64,14 +64,10 @@ class SiameseClassifier(RatingClassifier):
         decoder = list(self.decoder.parameters())
         return super().parts() | {"decoder": decoder}
 
-    def forward(
-        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor]
-    ) -> Classified:
-        """Rate clips, given `encoder.frozen_part` of each and its tokens."""
-        encoded = self.encoder(frozen)
+    def classify(self, encoded: Encoded, prompts: Sequence[Tensor]) -> Tensor:
+        """Return [B, classes] logits, given clips' frames and their tokens."""
         tokens = pad_sequence(list(prompts), batch_first=True)
         heard = self.tower(self.decoder(encoded, tokens))
         expected = self.tower(self.embedding(tokens))
         letters = self.comparison(torch.cat([heard, expected], 2))
-        logits = self.classifier(max_pool(letters, lengths_of(prompts)))
-        return Classified(logits, self.ctc_loss(encoded, prompts))
+        return self.classifier(max_pool(letters, lengths_of(prompts)))

@@ -1,28 +1,15 @@
 """English words as ARPAbet phones, from the CMU dictionary or by guessing."""
 
-import importlib.resources
+import gzip
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count, takewhile
+from pathlib import Path
 
-from ..vocabulary import Vocabulary
+from .accents import accent_forms
+from .arpabet import Phones
 
-Phones = tuple[str, ...]
-
-_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
-_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
-_VOWEL = f"(?:{_VOWELS.replace(' ', '|')})"
-_PHONES = sorted(f"{_VOWELS} {_CONSONANTS}".split())
-ARPABET = Vocabulary({p: i for i, p in enumerate(_PHONES, 1)}, 0, None)
-
-# The dictionary is American. These make the British forms that schools teach.
-_WITHOUT_R = (
-    (r"\b(IH|IY) R\b(?! VOWEL)", "IH AH"),
-    (r"\b(EH|UH) R\b(?! VOWEL)", r"\1 AH"),
-    (r"\b(VOWEL) R\b(?! VOWEL)", r"\1"),
-    (r"(VOWEL.*) ER( [DZ])?$", r"\1 AH\2"),
-)
 # The commonest sound of each spelling. The first pattern that fits is used.
 _SPELLING_TABLE = """
     tion=SH-AH-N sion=ZH-AH-N ture=CH-ER igh=AY tch=CH dge=JH ous$=AH-S ^kn=N
@@ -46,22 +33,27 @@ _LONGEST_COMPOUND = 30
 _LONGEST_INITIALISM = 5
 
 
+@lru_cache(maxsize=2**14)
 def look_up(word: str) -> list[Phones]:
     """Return the accepted pronunciations of a lower-case word, if it is known.
+
+    The dictionary's come first, and then those of other accents.
 
     Example
     -------
     >>> [" ".join(phones) for phones in look_up("either")]
-    ['IY DH ER', 'AY DH ER', 'IY DH AH', 'AY DH AH']
+    ['IY1 DH ER0', 'AY1 DH ER0', 'IY1 DH AH0', 'AY1 DH AH0']
     """
     known = _dictionary()
     numbered = takewhile(known.__contains__, (f"{word}({n})" for n in count(2)))
     american = [known[key] for key in (word, *numbered) if key in known]
-    return _distinct([*american, *map(_without_r, american)])
+    return _distinct([*american, *accent_forms(word, american)])
 
 
 def guess(word: str) -> list[Phones]:
     """Return likely pronunciations of a word that `look_up` lacks.
+
+    They have no stress, which would be too unsure to hold against a reader.
 
     Example
     -------
@@ -76,7 +68,7 @@ def guess(word: str) -> list[Phones]:
         guesses.insert(
             len(guesses) if re.search("[aeiouy]", word) else 0, letters
         )
-    return _distinct(guesses)
+    return _distinct([re.sub("[012]", "", phones) for phones in guesses])
 
 
 def _from_known_words(word: str) -> Iterator[str]:
@@ -120,21 +112,13 @@ def _by_spelling(word: str) -> str:
     return re.sub(r"\b(\w+)( \1\b)+", r"\1", phones)
 
 
-def _without_r(phones: str) -> str:
-    for pattern, replacement in _WITHOUT_R:
-        phones = re.sub(pattern.replace("VOWEL", _VOWEL), replacement, phones)
-    return phones
-
-
 def _distinct(pronunciations: list[str]) -> list[Phones]:
     return list(dict.fromkeys(tuple(p.split()) for p in pronunciations))
 
 
 @cache
 def _dictionary() -> dict[str, str]:
-    """Return the CMU pronouncing dictionary, from CMU's own package."""
-    path = importlib.resources.files("pocketsphinx").joinpath(
-        "model/en-us/cmudict-en-us.dict"
-    )
-    lines = path.read_text(encoding="utf-8").splitlines()
-    return dict(line.split(" ", 1) for line in lines)
+    """Return the CMU pronouncing dictionary, whose licence lies beside it."""
+    packed = Path(__file__).with_name("cmudict.dict.gz").read_bytes()
+    text = re.sub(" #.*", "", gzip.decompress(packed).decode())
+    return dict(line.split(" ", 1) for line in text.splitlines())
