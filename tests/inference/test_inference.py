@@ -116,9 +116,7 @@ def test_a_recording_past_three_minutes_is_rated_in_segments(scorer):
 
 
 def test_help_imports_nothing_heavy():
-    script = (
-        "import sys, speechbrain_nocasa.cli; sys.exit('torch' in sys.modules)"
-    )
+    script = "import sys, speechbrain_nocasa.apps.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
