@@ -2,9 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, BinaryIO
 
 import av
@@ -12,16 +12,17 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import RECORDING_SECONDS
+from .damage import check_size, playable_frames
 
 SAMPLE_RATE = 16000
 
 # A path, a file's bytes, or (samples, sample rate).
 Recording = str | os.PathLike | bytes | tuple[Any, int]
 
-# Writers that stream cannot know the size, and put a huge one in the header.
-_UNKNOWN_WAV_SIZE = 0x7F000000
-# Some writers count the header wrongly.
-_WAV_HEADER_SLACK = 64
+# A codec fills up its last frame, and may start with one of its own.
+_PADDING_SECONDS = 0.3
+# The correlation under which a channel is another one, wired the wrong way.
+_INVERTED = -0.5
 # Samples at a time. A codec's own frames are so short that Python would show.
 _BLOCK = 2**15
 _TOO_LONG = "it is longer than the limit of {} s"
@@ -42,7 +43,8 @@ def load_audio(
     Returns
     -------
     numpy.ndarray
-        float32 samples at 16 kHz, the mean of the channels.
+        float32 samples at 16 kHz, the mean of the channels. One that is
+        inverted, and would cancel another, is turned back first.
 
     Example
     -------
@@ -136,14 +138,31 @@ def _from_array(longest: float, array: Any, rate: int) -> np.ndarray:
     if samples.dtype.kind == "i":
         samples = samples / -float(np.iinfo(samples.dtype).min)
     if samples.ndim == 2 and samples.size:
-        samples = samples.mean(int(np.argmin(samples.shape)))
+        axis = int(np.argmin(samples.shape))
+        signs = _polarities(_scatter(np.moveaxis(samples, axis, 1)))
+        samples = (samples * np.expand_dims(signs, 1 - axis)).mean(axis)
     if len(samples) > longest * rate:
         raise ValueError(_TOO_LONG.format(longest))
     return resample(samples.ravel().astype(np.float32), int(rate))
 
 
 def _decode(file: BinaryIO, longest: float) -> np.ndarray:
-    _refuse_truncated_wav(file)
+    check_size(file)
+    samples, signs = _mix(file, longest, {})
+    if any(own.min() < 0 for own in signs.values()):
+        # A second pass costs less than holding every channel of every file.
+        file.seek(0)
+        samples, _ = _mix(file, longest, signs)
+    return samples[: round(longest * SAMPLE_RATE)]
+
+
+def _mix(
+    file: BinaryIO, longest: float, signs: dict[int, np.ndarray]
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Return the mean of the signed channels, and the signs that they need.
+
+    Signs are by part: joined files may differ in their rate and channels.
+    """
     # No protocols: a playlist must not open other files or addresses.
     with av.open(
         file,
@@ -153,27 +172,46 @@ def _decode(file: BinaryIO, longest: float) -> np.ndarray:
     ) as container:
         if not container.streams.audio:
             raise ValueError("it has no sound track")
-        # FFmpeg's own downmix has a gain of 1.41, so keep the channels apart.
-        to_float = _to_float()
-        pieces, seconds, rate = [], 0.0, SAMPLE_RATE
-        decoded = chain(container.decode(audio=0), [None])
-        for frame in chain.from_iterable(map(to_float.resample, decoded)):
-            rate = frame.sample_rate
-            seconds += frame.samples / rate
-            if round(seconds, 3) > longest:
-                raise ValueError(_TOO_LONG.format(longest))
-            pieces.append(frame.to_ndarray().reshape(frame.samples, -1).mean(1))
-    return resample(_join(pieces), rate)
+        parts, needed, seconds = [], {}, 0.0
+        runs = groupby(playable_frames(container), _form)
+        for part, ((rate, channels, _), frames) in enumerate(runs):
+            codec = container.streams.audio[0].codec_context.codec
+            limit = longest + (_PADDING_SECONDS if codec.lossy else 0)
+            pieces, scatter = [], np.zeros((channels, channels))
+            for block in _blocks(frames):
+                seconds += len(block) / rate
+                if round(seconds, 3) > limit:
+                    raise ValueError(_TOO_LONG.format(longest))
+                if channels > 1:
+                    scatter += _scatter(block)
+                pieces.append((block * signs.get(part, 1)).mean(1))
+            parts.append(resample(_join(pieces), rate))
+            needed[part] = _polarities(scatter)
+    return _join(parts), needed
 
 
-def _refuse_truncated_wav(file: BinaryIO) -> None:
-    """FFmpeg plays what is left, which would be marked as sounds left out."""
-    header = file.read(8)
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    declared = int.from_bytes(header[4:], "little")
-    if (
-        header[:4] == b"RIFF"
-        and size + _WAV_HEADER_SLACK < declared < _UNKNOWN_WAV_SIZE
-    ):
-        raise ValueError("the file is cut short")
+def _form(frame: av.AudioFrame) -> tuple[int, int, str]:
+    return frame.sample_rate, frame.layout.nb_channels, frame.format.name
+
+
+def _blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
+    """Give [time, channels], since FFmpeg's own downmix has a gain of 1.41."""
+    to_float = _to_float()
+    for frame in chain(frames, [None]):
+        for block in to_float.resample(frame):
+            yield block.to_ndarray().reshape(block.samples, -1)
+
+
+def _scatter(block: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):  # NaN samples are refused later.
+        centred = block - block.mean(0)
+        return centred.T @ centred
+
+
+def _polarities(scatter: np.ndarray) -> np.ndarray:
+    """Return -1 for a channel that opposes the first loud one, and else 1."""
+    sizes = np.sqrt(scatter.diagonal())
+    first = np.argmax(sizes >= sizes.max() / 3)
+    with np.errstate(all="ignore"):
+        opposed = scatter[first] < _INVERTED * sizes[first] * sizes
+    return np.where(opposed, -1, 1).astype(np.int8)

@@ -156,7 +156,7 @@ def test_silence_and_noise_are_not_speech_but_a_quiet_voice_is():
 def test_the_detector_leaves_the_thread_count():
     script = (
         "import numpy, torch; torch.set_num_threads(2);"
-        "from speechbrain_nocasa.activity import has_speech as p;"
+        "from speechbrain_nocasa.audio.activity import has_speech as p;"
         "p(numpy.arange(999.0)); print(torch.get_num_threads())"
     )
     assert (
