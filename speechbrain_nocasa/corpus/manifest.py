@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 SPLITS = "train", "dev", "test"
 MANIFEST = "manifest.json"
 
+_TWO_SCORES = "training needs usable clips of two different scores"
+
 
 def write_manifest(
     clips: Sequence[Clip],
@@ -77,7 +79,7 @@ def write_manifest(
     if not problems and not training:
         problems = ["there is no usable training clip"]
     elif not problems and scale and len({c.rank for c in training}) < 2:
-        problems = ["training needs usable clips of two different scores"]
+        problems = [f"{_TWO_SCORES}, and {_lacking_levels(training, scale)}"]
     if problems:
         refuse(problems + unusable)
     if unusable:
@@ -97,6 +99,8 @@ def write_manifest(
             replace(clip, split="dev") if clip.speaker in dev else clip
             for clip in checked
         ]
+    if scale:
+        _check_levels(_training(checked), scale)
     write_json(save_folder / MANIFEST, [asdict(clip) for clip in checked])
 
 
@@ -176,6 +180,25 @@ def _listen(clip: Clip, intake: Screening) -> tuple[Clip, str]:
 
 def _training(clips: Sequence[Clip]) -> list[Clip]:
     return [c for c in clips if c.split == "train" and c.status == "ok"]
+
+
+def _check_levels(training: Sequence[Clip], scale: Scale) -> None:
+    """Check what is left to learn from, once dev speakers are set aside."""
+    count = len({clip.rank for clip in training})
+    lacking = _lacking_levels(training, scale)
+    if count < 2:
+        raise InputError(
+            f"{_TWO_SCORES}, but once the dev speakers are set aside "
+            f"{lacking}. Add speakers, or train on all with --dev_share 0."
+        )
+    if count < len(scale):
+        logger.warning(f"The model cannot learn every level: {lacking}.")
+
+
+def _lacking_levels(training: Sequence[Clip], scale: Scale) -> str:
+    ranks = {clip.rank for clip in training}
+    levels = [str(v) for i, v in enumerate(scale.levels) if i not in ranks]
+    return f"no training clip has the score {' or '.join(levels)}"
 
 
 def choose_speakers(

@@ -4,13 +4,14 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from ..errors import InputError
 from ..limits import TABLE_MEGABYTES, TABLE_ROWS
 from ..storage.files import replacing
+from .delimited import find_encoding, split_rows, text_lines
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
@@ -26,6 +27,12 @@ _ALIASES = {
     "rating": ("score",),
     "speaker": ("pupil", "student"),
 }
+# These count only if those are missing too, as they may mean something else.
+_LOOSE_ALIASES = {
+    "score": ("mark",),
+    "speaker": ("name", "fullname", "pupilname", "studentname", "learner"),
+}
+_WORKBOOKS = ".xlsx", ".xlsm", ".ods"
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Row:
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> list[Row]:
-    """Read the named columns of a UTF-8 table or an .xlsx, every cell as text.
+    """Read the named columns of a text table or a workbook, as text.
 
     The header is the first row that has the required names, in any case and
     order, under any of the usual separators. Blank rows are skipped.
@@ -59,7 +66,7 @@ def read_table(
     >>> read_table(path, ["audio", "text"])
     [Row(place='class.csv row 4', cells={'audio': '007.wav', 'text': 'NA'})]
     """
-    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    is_workbook = path.suffix.lower() in _WORKBOOKS
     try:
         _check_size(path, path.stat().st_size)
         with (_sheet if is_workbook else _delimited)(path, required) as lines:
@@ -81,7 +88,7 @@ def write_table(path: Path, rows: Sequence[dict]) -> None:
 
 def write_row(file: TextIO, cells: Iterable[object]) -> None:
     """Add a CSV row in which text stays text."""
-    csv.writer(file).writerow(map(_inert, cells))
+    csv.writer(file).writerow(map(inert, cells))
 
 
 def refuse(problems: Sequence[str]) -> None:
@@ -142,7 +149,8 @@ def _rows(
     return rows
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
+    """Return a cell that no spreadsheet takes for a formula."""
     is_formula = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
     return f"'{cell}" if is_formula else cell
 
@@ -154,19 +162,23 @@ def _check_size(path: Path, size: int) -> None:
 
 @contextmanager
 def _delimited(path: Path, required: Sequence[str]) -> Iterator[Iterator]:
-    def lines(separator: str, strict: bool = False) -> Iterator[list[str]]:
-        with path.open(encoding=SPREADSHEET_ENCODING) as file:
-            yield from csv.reader(
-                file, delimiter=separator, skipinitialspace=True, strict=strict
-            )
-
+    data = path.read_bytes()
+    refusal = f"{path} is not text: save it as CSV, .xlsx or .ods"
+    if not (encoding := find_encoding(data)):
+        raise InputError(refusal)
+    tops: dict[str, Iterator[list[str]]] = {
+        separator: csv.reader(
+            text_lines(data, encoding),
+            delimiter=separator,
+            skipinitialspace=True,
+        )
+        for separator in SEPARATORS
+    }
     try:
-        tops = {separator: lines(separator) for separator in SEPARATORS}
-        yield lines(_with_header(path, tops, required)[0], strict=True)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not UTF-8 text: save it as 'CSV UTF-8', or as .xlsx"
-        ) from error
+        separator, *_ = _with_header(path, tops, required)
+        yield split_rows(text_lines(data, encoding), separator)
+    except UnicodeError as error:
+        raise InputError(refusal) from error
 
 
 @contextmanager
@@ -176,14 +188,14 @@ def _sheet(path: Path, required: Sequence[str]) -> Iterator[Iterator]:
     with workbooks.naming_damage(path):
         _check_size(path, workbooks.unpacked_bytes(path))
         with workbooks.visible_sheets(path) as sheets:
-            tops = {t: workbooks.sheet_lines(s) for t, s in sheets.items()}
+            tops = {title: lines() for title, lines in sheets.items()}
             title, *others = _with_header(path, tops, required)
             if others:
                 raise InputError(
                     f"{path} has a table on each of the sheets {title}, "
                     f"{', '.join(others)}: keep one, or hide the others"
                 )
-            yield workbooks.sheet_lines(sheets[title])
+            yield sheets[title]()
 
 
 def _with_header(
@@ -208,22 +220,26 @@ def _with_header(
 
 def _lacking(cells: Sequence[str], required: Sequence[str]) -> list[str]:
     keys = {*map(_key, cells)}
-    return [n for n in required if keys.isdisjoint(_names(n))]
+    return [n for n in required if keys.isdisjoint(chain(*_names(n)))]
 
 
 def _column(path: Path, header: list[str], name: str) -> str:
     """Return the header's key for a column, or the name's if it has none."""
-    own, *aliases = _names(name)
-    found = [k for k in header if k == own] or [
-        k for k in header if k in aliases
-    ]
-    if len(found) > 1:
-        raise InputError(f"{path} has two columns named {name!r}, or the like")
-    return found[0] if found else own
+    for names in _names(name):
+        found = [key for key in header if key in names]
+        if len(found) > 1:
+            raise InputError(
+                f"{path} has two columns named {name!r}, or the like"
+            )
+        if found:
+            return found[0]
+    return _key(name)
 
 
-def _names(name: str) -> tuple[str, ...]:
-    return _key(name), *_ALIASES.get(_key(name), ())
+def _names(name: str) -> list[tuple[str, ...]]:
+    """Return the keys that a column may have, from the surest down."""
+    key = _key(name)
+    return [(key,), _ALIASES.get(key, ()), _LOOSE_ALIASES.get(key, ())]
 
 
 def _key(name: str) -> str:

@@ -1,10 +1,13 @@
-"""The cells of an Excel workbook, as text."""
+"""The cells of an Excel or OpenDocument workbook, as the text they show."""
 
+import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
@@ -13,6 +16,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from ..errors import InputError
+from .number_formats import shown_text
 
 # A stray format in the last of Excel's 16,384 columns must cost nothing.
 _COLUMNS = 256
@@ -40,7 +44,7 @@ def naming_damage(path: Path) -> Iterator[None]:
         zlib.error,
     ) as error:
         raise InputError(
-            f"{path} is damaged, has a password, or is not an Excel workbook"
+            f"{path} is damaged, has a password, or is not a workbook"
         ) from error
 
 
@@ -49,27 +53,48 @@ def unpacked_bytes(path: Path) -> int:
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
     return sum(
-        part.file_size for part in parts if "media/" not in part.filename
+        part.file_size
+        for part in parts
+        if not re.search("media/|Pictures/", part.filename)
     )
 
 
 @contextmanager
-def visible_sheets(path: Path) -> Iterator[dict[str, Any]]:
-    """Give the sheets by title, to be read as they stream by."""
+def visible_sheets(
+    path: Path,
+) -> Iterator[dict[str, Callable[[], Iterator[list[str]]]]]:
+    """Give by title what reads each sheet's rows, as they stream by."""
+    if path.suffix.lower() == ".ods":
+        from odfdo import Document  # Slow to import.
+
+        document = Document(path)
+        yield {
+            str(sheet.name): partial(_open_document_lines, sheet)
+            for index, sheet in enumerate(document.body.tables)
+            if document.get_table_displayed(index)
+        }
+        return
     with closing(openpyxl.load_workbook(path, True, data_only=True)) as book:
-        sheets = book.worksheets
-        yield {s.title: s for s in sheets if s.sheet_state == "visible"}
+        yield {
+            sheet.title: partial(_excel_lines, sheet)
+            for sheet in book.worksheets
+            if sheet.sheet_state == "visible"
+        }
 
 
-def sheet_lines(sheet: Any) -> Iterator[list[str]]:
+def _excel_lines(sheet: Any) -> Iterator[list[str]]:
     """Give each row's text. A cell merged over rows counts for each of them."""
     merged, carried = _merged_columns(sheet), {}
-    rows = sheet.iter_rows(1, _EXCEL_ROWS, 1, _COLUMNS, values_only=True)
-    for number, values in enumerate(rows, 1):
-        if number not in merged and values.count(None) == len(values):
+    rows = sheet.iter_rows(1, _EXCEL_ROWS, 1, _COLUMNS)
+    for number, row in enumerate(rows, 1):
+        cells = {
+            n: shown_text(cell.value, cell.number_format)
+            for n, cell in enumerate(row)
+            if cell.value is not None
+        }
+        if number not in merged and not cells:
             yield []
             continue
-        cells = {n: _text(v) for n, v in enumerate(values) if v is not None}
         for column, last in merged.get(number, ()):
             carried[column] = last, cells.get(column, "")
         cells |= {
@@ -92,5 +117,21 @@ def _merged_columns(sheet: Any) -> dict[int, list[tuple[int, int]]]:
     return merged
 
 
-def _text(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+def _open_document_lines(sheet: Any) -> Iterator[list[str]]:
+    """The same of an .ods, which stores the text that it shows."""
+    carried: dict[int, tuple[int, str]] = {}
+    number = 0
+    for row in sheet.get_elements("descendant::table:table-row"):
+        cells: list[str] = []
+        for cell in row.children:
+            lines = cell.get_elements("text:p")  # And not its comment's.
+            text = "\n".join(line.inner_text for line in lines)
+            if rows := cell.get_attribute("table:number-rows-spanned"):
+                carried[len(cells)] = number + int(rows), text
+            cells += [text] * min(cell.repeated or 1, _COLUMNS - len(cells))
+        for column, (end, text) in carried.items():
+            if number < end and column < len(cells):
+                cells[column] = text
+        count = min(row.repeated or 1, _EXCEL_ROWS - number)
+        yield from repeat(cells if any(cells) else [], count)
+        number += count
