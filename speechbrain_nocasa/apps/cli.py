@@ -43,6 +43,7 @@ def _add_score(commands: Any) -> None:
         "prompt", metavar="PROMPT", help="what the learner was asked to say"
     )
     parser.add_argument("--model", help=_OR_ENGLISH)
+    _add_model_options(parser)
     parser.add_argument(
         "--pronunciations",
         metavar="PHONES",
@@ -74,7 +75,9 @@ def _score(args: argparse.Namespace) -> None:
     from .terminal import print_pronunciation
 
     phones = split_pronunciations(args.pronunciations)
-    scorer = PronunciationScorer.from_pretrained(args.model)
+    scorer = PronunciationScorer.from_pretrained(
+        args.model, args.device, language=args.language
+    )
     result = scorer.score(recording, args.prompt, phones, args.strictness)
     (_print_json if args.json else print_pronunciation)(result)
 
@@ -119,8 +122,8 @@ def _add_batch(commands: Any) -> None:
         "table",
         metavar="TABLE",
         type=Path,
-        help="a CSV, TSV or .xlsx with the columns audio and text, and if you "
-        "like speaker, score and id",
+        help="a CSV, TSV, .xlsx or .ods with the columns audio and text, and "
+        "if you like speaker, score and id",
     )
     parser.add_argument(
         "--out", type=Path, required=True, help="the results: .csv or .jsonl"
@@ -131,7 +134,7 @@ def _add_batch(commands: Any) -> None:
     parser.add_argument(
         "--overwrite",
         action="store_true",
-        help="replace other results in --out",
+        help="replace --out and --report, whatever they hold",
     )
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--model", help=_OR_ENGLISH)
@@ -219,15 +222,26 @@ def _add_strictness(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language",
+        help="a name or code, for a model with many: MMS needs it, and --asr "
+        "assumes English",
+    )
+    parser.add_argument(
+        "--device",
+        default="cpu",
+        help="where the model runs: cpu (the default), cuda, cuda:1 or mps",
+    )
+
+
 def _add_fluency_options(parser: argparse.ArgumentParser, source: Any) -> None:
     source.add_argument(
         "--asr",
         metavar="WHISPER",
         help="a Whisper model, for fluency measures alone",
     )
-    parser.add_argument(
-        "--language", help="for --asr: a name or code; by default English"
-    )
+    _add_model_options(parser)
     parser.add_argument(
         "--rater",
         help="another of a fluency model's raters; llm_measures and llm_audio "
@@ -241,7 +255,9 @@ def _choice(
 ) -> Any:
     from ..inference.loading import ModelChoice
 
-    return ModelChoice(model, asr, args.language, args.rater, args.llm_model)
+    return ModelChoice(
+        model, asr, args.language, args.rater, args.llm_model, args.device
+    )
 
 
 def _decode(path: str) -> tuple[Any, int]:

@@ -36,18 +36,31 @@ class Ratings:
             Scale(LEVELS) if isinstance(scorer, FluencyScorer) else scorer.scale
         )
 
+    @property
+    def expected(self) -> str:
+        """What a rating must be, in words."""
+        if self.is_fluency:
+            return "low, medium, high or 1 to 4"
+        if self.scale:
+            return f"on the scale {self.scale.levels}"
+        return f"from 0 to {BEST}"
+
     def of_cell(self, cell: str) -> float | None:
-        """Return a rating as a rank or a score, or raise an `InputError`."""
+        """Return a rating as a rank or a score, or None for any other mark."""
         if not cell or not self.exist:
             return None
-        if self.is_fluency:
-            return rating_level(cell)
         if self.scale:
-            return self.scale.rank(cell)
+            rank = rating_level if self.is_fluency else self.scale.rank
+            try:
+                return rank(cell)
+            except InputError:
+                return None
         score = as_number(cell)
-        if score is None or not 0 <= score <= BEST:
-            raise InputError(f"score {cell!r} is not from 0 to {BEST}")
-        return score
+        return score if score is not None and 0 <= score <= BEST else None
+
+    def omits(self, cell: str) -> bool:
+        """Whether a cell has a mark, such as "absent", that is no rating."""
+        return bool(cell) and self.exist and self.of_cell(cell) is None
 
     def of_result(self, result: dict) -> float | None:
         """Return the same of a result, if it has a rating."""

@@ -29,6 +29,7 @@ from ..text.languages import Language
 from ..text.phonemes import looks_english
 from ..text.spelling import split_letters
 from .batches import score_in_batches
+from .devices import usable_device
 
 # How much audio is held, and transcribed, at one time.
 _BATCH_SAMPLES = 180 * SAMPLE_RATE
@@ -86,7 +87,7 @@ class FluencyScorer:
         self.gives_ratings = model.rater_set is not None
         self._model = model
         self._language_is_assumed = False
-        model.whisper.to(device).eval()
+        model.whisper.to(usable_device(device)).eval()
 
     @classmethod
     def from_pretrained(
@@ -107,7 +108,7 @@ class FluencyScorer:
         llm_model, chat
             For those two, the endpoint's model, and how it is asked.
         """
-        folder = find_folder(source)
+        device, folder = usable_device(device), find_folder(source)
         return cls(_load(folder, rater, chat or Chat(), llm_model), device)
 
     @classmethod
@@ -121,6 +122,7 @@ class FluencyScorer:
 
         The language defaults to a model folder's own, and otherwise to English.
         """
+        device = usable_device(device)  # Before any download.
         is_ours = Path(source, "model.json").is_file()
         if language or not is_ours:
             spoken = Language.named(language or "English")

@@ -23,6 +23,7 @@ from ..results import DEFAULT_STRICTNESS, PronunciationResult
 from ..text.prompts import Pronunciations, Word
 from .assessment import LONGEST_SENTENCE, assess, refusal
 from .batches import score_in_batches
+from .devices import usable_device
 
 # How much audio is run through the model at one time.
 _BATCH_SAMPLES = 30 * SAMPLE_RATE
@@ -58,7 +59,7 @@ class PronunciationScorer:
     """
 
     def __init__(self, model: PronunciationModel, device: str = "cpu") -> None:
-        self.device = device
+        self.device = device = usable_device(device)
         self.scale = model.scale
         self.gives_ratings = model.scorer.gives_ratings
         self._model = model
@@ -80,7 +81,7 @@ class PronunciationScorer:
         A multilingual CTC model, such as MMS, needs the `language`. A folder
         runs no code, so one with a `network` of your own needs that class.
         """
-        exact = exact or device != "cpu"
+        exact = usable_device(device) != "cpu" or exact
         return cls(open_model(source, exact, language, network), device)
 
     def score(

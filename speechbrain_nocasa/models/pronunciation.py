@@ -25,6 +25,7 @@ from ..lobes.tapped import TappedEncoder
 from ..scale import Scale
 from ..storage.fingerprints import weights_fingerprint
 from ..text.english.reader import EnglishReader
+from ..text.languages import language_key
 from ..text.prompts import AlphabetReader, PromptReader
 from .backbone import Backbone
 from .calibration import Calibration
@@ -125,7 +126,12 @@ def open_model(
         return _plain_model(
             CTCEncoder(Backbone(folder if is_local else str(source), language))
         )
-    return load_model(folder, exact, network)
+    model = load_model(folder, exact, network)
+    own = model.intake.language
+    if language and own and language_key(language) != language_key(own):
+        name = source or "the default model"
+        raise InputError(f"{name} scores {own}, not {language}")
+    return model
 
 
 def load_model(

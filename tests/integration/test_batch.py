@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
@@ -13,8 +14,10 @@ from tiny import ROOT, SAMPLE, SAMPLE_ROWS, speech
 from tiny_whisper import hearing
 
 from speechbrain_nocasa import FluencyScorer, PronunciationScorer
+from speechbrain_nocasa.apps.batch import run as batch_run
 from speechbrain_nocasa.apps.batch.progress import open_progress
 from speechbrain_nocasa.apps.cli import main
+from speechbrain_nocasa.apps.report import page
 from speechbrain_nocasa.audio import encode_audio
 
 LEVELS = ["low", "fair", "high"]
@@ -109,13 +112,13 @@ def test_a_tables_faults_are_all_reported_with_row_numbers(
     rows = [
         row | {"id": name} for row, name in zip(ROWS, "aabcde", strict=False)
     ]
-    rows[2]["audio"], rows[3]["score"] = "gone.wav", "7,5"
+    rows[2]["audio"] = "gone.wav"
     rows[4]["text"] = "It costs $5, {name}!"
     with pytest.raises(SystemExit):
         batch(rows)
     assert re.search(
-        r"6 rows: 4 error, 2 ok\n.*row 3: duplicate id 'a'.*\n.*row 4: no such"
-        r".*\n.*row 5: score '7,5'.*\n.*row 6: .*cannot spell '\$', '5'",
+        r"6 rows: 3 ok, 3 error\n.*row 3: duplicate id 'a'.*\n.*row 4: no such"
+        r".*\n.*row 6: .*cannot spell '\$', '5'",
         capsys.readouterr().out,
     )
     assert read_rows(tmp_path / "out.csv")[4]["text"] == "It costs $5, {name}!"
@@ -155,6 +158,152 @@ def test_nothing_of_the_users_is_overwritten(batch, tmp_path):
     assert out.read_text() == "with my comments"
 
 
+def test_a_report_replaces_only_a_report_that_is_unchanged(batch, tmp_path):
+    mine, flags = tmp_path / "mine.html", ["out.csv", "--report=mine.html"]
+    mine.write_text("my page")
+    for _ in "with no progress file", "with one":
+        with pytest.raises(SystemExit, match="mine.html already exists"):
+            batch(ROWS[:1], *flags)
+        batch(ROWS[:1])
+    assert mine.read_text() == "my page"
+    batch(ROWS[:1], *flags, "--overwrite")
+    batch(ROWS[:2], *flags)
+    assert mine.read_text().count("<audio") == 2
+    mine.write_text(mine.read_text() + "my note")
+    with pytest.raises(SystemExit, match="mine.html has been edited"):
+        batch(ROWS[:2], *flags)
+    (tmp_path / "site.html/photos").mkdir(parents=True)
+    with pytest.raises(SystemExit, match="site.html is a folder"):
+        batch(ROWS[:2], "out.csv", "--report=site.html", "--overwrite")
+    assert (tmp_path / "site.html/photos").is_dir()
+
+
+def test_an_edit_is_noticed_after_a_failed_run_and_during_one(
+    batch, monkeypatch
+):
+    out, score = batch(ROWS[:1]), batch_run._score
+    clean = out.read_bytes()
+    out.chmod(0o444)
+    with pytest.raises(SystemExit, match="is read-only"):
+        batch(ROWS[:2])
+    out.chmod(0o644)
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def annotate():
+        out.write_bytes(clean + b"a note")
+
+    def meanwhile(event):
+        def scoring(scorer, entries, strictness):
+            if entries:
+                event()
+            return score(scorer, entries, strictness)
+
+        monkeypatch.setattr(batch_run, "_score", scoring)
+
+    meanwhile(interrupt)
+    with pytest.raises(SystemExit):
+        batch(ROWS[:2])
+    assert out.read_bytes() == clean
+    meanwhile(annotate)
+    for _ in "during the run", "before it":
+        with pytest.raises(SystemExit, match="has been edited"):
+            batch(ROWS[:2])
+    assert out.read_bytes().endswith(b"a note")
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_missing_recordings_do_not_replace_their_results(batch, tmp_path, name):
+    (tmp_path / "-usb").mkdir()
+    shutil.copy(ROWS[0]["audio"], tmp_path / "-usb/a.opus")
+    rows = [ROWS[0] | {"audio": "-usb/a.opus"}, ROWS[1]]
+    out = batch(rows, name, "--report=class.html")
+    before = out.read_bytes(), (tmp_path / "class.html").read_bytes()
+    shutil.rmtree(tmp_path / "-usb")
+    with pytest.raises(SystemExit, match="1 of the recordings .*usb.a.opus"):
+        batch(rows, name, "--report=class.html")
+    assert before == (out.read_bytes(), (tmp_path / "class.html").read_bytes())
+    with pytest.raises(SystemExit):
+        batch(rows, name, "--overwrite")
+    assert b"no such file" in out.read_bytes()
+
+
+def test_a_kill_in_the_report_would_leave_no_audio(
+    batch, tmp_path, monkeypatch
+):
+    (tmp_path / f".class.html.{'0' * 32}").write_text("from an earlier kill")
+    seen, render = set(), page.render_card
+
+    def look(*arguments):
+        seen.update(path.name for path in tmp_path.iterdir())
+        return render(*arguments)
+
+    monkeypatch.setattr(page, "render_card", look)
+    batch(ROWS[:2], "out.csv", "--report=class.html")
+    assert "out.csv" in seen and not [n for n in seen if "html" in n]
+
+
+def test_a_mark_that_is_no_rating_is_left_out_and_its_row_scored(batch, capsys):
+    marks = "absent", "-", "B+", "absent", "85", "low", "high", ""
+    rows = [r | {"score": m} for r, m in zip(ROWS, marks, strict=False)]
+    assert {row["status"] for row in read_rows(batch(rows))} == {"ok"}
+    summary = capsys.readouterr().out
+    assert "5 mark(s), 'absent', '-', 'B+', '85'\n" in summary
+    batch(rows[5:7], "two.csv")
+    assert summary.endswith(capsys.readouterr().out.partition("\n")[2])
+
+
+@pytest.mark.parametrize("state", ["finished", "killed", "edited"])
+def test_a_batch_of_the_first_release_goes_on(batch, tmp_path, state):
+    stored = ROOT / "tests/samples/first_release_batch"
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    out, model = tmp_path / "out.csv", ROOT / "tests/models/format_1/gop_ctc"
+    [old] = read_rows(out)
+    if state != "finished":
+        out.write_bytes(out.read_bytes() + b"a note")
+    if state == "killed":  # The hash was recorded at the end.
+        with sqlite3.connect(f"{out}.progress") as database:
+            database.execute(
+                "UPDATE results SET value = json_remove(value, '$.hash')"
+            )
+        database.close()
+    command = "class.csv", "out.csv", "--report=class.html"
+    if state == "edited":
+        with pytest.raises(SystemExit, match="has been edited"):
+            batch(*command, model=model)
+        return
+    for _ in range(2):
+        [new] = read_rows(batch(*command, model=model))
+        assert (new["status"], new["total"]) == ("ok", old["total"])
+    assert not [*tmp_path.glob("*-earlier-2.*")]
+    if state == "killed":
+        copy = tmp_path / "out-earlier-1.csv"
+        assert copy.read_bytes().endswith(b"a note")
+
+
+@pytest.mark.parametrize(
+    "device, fault", [("gpu", "not a device"), ("cuda:99", "no cuda:99 device")]
+)
+def test_every_command_that_scores_checks_its_device(tmp_path, device, fault):
+    audio, table = ROWS[0]["audio"], write_rows(tmp_path / "t.csv", ROWS[:1])
+    for command in (
+        ["score", audio, "we"],
+        ["fluency", audio, "--asr", str(tmp_path)],
+        ["batch", str(table), "--out", str(tmp_path / "out.csv")],
+        ["serve", "--port=0"],
+    ):
+        with pytest.raises(SystemExit, match=fault):
+            main([*command, "--device", device])
+
+
+def test_a_model_of_another_language_is_refused():
+    model = ROOT / "tests/models/format_1/multi_level"
+    command = ["score", ROWS[0]["audio"], "we", f"--model={model}"]
+    with pytest.raises(SystemExit, match="scores English, not Tamil"):
+        main([*command, "--language=Tamil"])
+
+
 @pytest.fixture
 def scored(monkeypatch):
     """The recordings that reach the scorer."""
@@ -184,7 +333,7 @@ def test_a_killed_batch_goes_on(batch, scored, scorer_folder, tmp_path):
         write_rows(tmp_path / "class.csv", ROWS),
         tmp_path / "out.jsonl",
     )
-    script = "from speechbrain_nocasa.cli import main; main()"
+    script = "from speechbrain_nocasa.apps.cli import main; main()"
     flags = ["batch", table, "--out", out, "--model", scorer_folder]
     with subprocess.Popen([sys.executable, "-c", script, *flags]) as process:
         while process.poll() is None and not (

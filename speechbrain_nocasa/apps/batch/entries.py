@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ...corpus import clip_fields
 from ...corpus.tables import Row, read_table
-from ...errors import InputError
 from ...fluency.utterances import PICTURE, TASKS, task_of
 from ...text.languages import language_key
 from ..ratings import Ratings
@@ -61,11 +60,7 @@ def check_rows(
             faults.append(
                 f"no such file: {cells['audio'] or '(none is named)'}"
             )
-        rating, prompt = None, cells["text"]
-        try:
-            rating = ratings.of_cell(cells["score"])
-        except InputError as error:
-            faults.append(str(error))
+        prompt = cells["text"]
         if language:
             task = task_of(cells["task"], prompt)
             if task not in TASKS:
@@ -88,6 +83,6 @@ def check_rows(
             {"id": fields["id"], **kept},
             fields["audio"],
             prompt,
-            rating,
+            ratings.of_cell(cells["score"]),
             "; ".join(faults),
         )

@@ -1,12 +1,13 @@
-"""The results file, a row at a time."""
+"""The results file."""
 
+import csv
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...corpus.tables import SPREADSHEET_ENCODING, write_row
+from ...corpus.tables import SPREADSHEET_ENCODING, inert, write_row
 from ...feedback.notes import word_notes
 from ...scale import SENTENCE_SCORES
 from .entries import Entry
@@ -19,33 +20,41 @@ _MEASURES = """
 """
 
 
-@contextmanager
-def writing_results(
-    path: Path, is_fluency: bool
-) -> Iterator[Callable[[Entry, dict], None]]:
-    """Start the file, and give a function that adds a row's result to it."""
-    is_csv = path.suffix.lower() == ".csv"
+def write_results(
+    path: Path,
+    suffix: str,
+    results: Iterable[tuple[Entry, dict]],
+    is_fluency: bool,
+) -> None:
+    """Write each row with its result, in the format that `suffix` names."""
+    is_csv = suffix.lower() == ".csv"
     cells_of = _fluency_cells if is_fluency else _pronunciation_cells
     encoding = SPREADSHEET_ENCODING if is_csv else "utf-8"
     with path.open("w", encoding=encoding, newline="") as file:
-
-        def write(entry: Entry, result: dict) -> None:
+        for index, (entry, result) in enumerate(results):
             own = dict(entry.cells)
             own["rating"] = own.pop("score")
             if is_csv:
-                status = {
-                    "status": result["status"],
-                    "message": result.get("message"),
-                }
+                status = {n: result.get(n) for n in ("status", "message")}
                 row = own | status | cells_of(result)
-                if not file.tell():
+                if not index:
                     write_row(file, row)
                 write_row(file, row.values())
             else:
                 file.write(json.dumps(own | result) + "\n")
-            file.flush()
 
-        yield write
+
+def read_statuses(path: Path) -> list[tuple[object, str]]:
+    """Return each row's `inert` audio cell and status, as far as they read."""
+    statuses = []
+    with (
+        suppress(FileNotFoundError, KeyError, ValueError, csv.Error),
+        path.open(encoding=SPREADSHEET_ENCODING, newline="") as file,
+    ):
+        is_csv = path.suffix.lower() == ".csv"
+        for row in csv.DictReader(file) if is_csv else map(json.loads, file):
+            statuses.append((inert(row["audio"]), row["status"]))
+    return statuses
 
 
 def _pronunciation_cells(result: dict) -> dict[str, Any]:

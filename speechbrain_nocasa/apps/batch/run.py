@@ -9,19 +9,24 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ...corpus import speaker_key
+from ...corpus.tables import inert
 from ...errors import InputError
 from ...inference.fluency import FluencyScorer
 from ...inference.loading import AnyScorer, ModelChoice
+from ...storage.files import clear_drafts
 from ...storage.fingerprints import file_fingerprint, fingerprint
 from ..ratings import Ratings
 from ..report.page import ReportRow, write_report
 from .entries import Entry, check_rows, read_rows
-from .output import SUFFIXES, writing_results
+from .guard import Guard, refuse_to_replace
+from .output import SUFFIXES, read_statuses, write_results
 from .progress import Progress, open_progress, progress_path
 
 # Enough to batch clips of like length, and little to lose in a kill.
 _ROWS_AT_A_TIME = 32
-_OUTPUT = "output"
+# The results are written whole, each time that they have grown by this factor.
+# An earlier run's thus stay until this one has more.
+_GROWTH = 1.25
 _LISTED = 20
 
 
@@ -36,9 +41,12 @@ def run_batch(
     """Write the results and any report, print a summary, and count errors."""
     is_fluency = choice.is_fluency()
     rows = read_rows(table, is_fluency)
+    targets = [out, report] if report else [out]
     _check_targets(table, out, report)
+    # What can be refused with no progress file need not wait for the model.
     if not overwrite and not progress_path(out).exists():
-        _refuse_to_replace(out, None, [])
+        for target in filter(Path.exists, targets):
+            refuse_to_replace(target, "already exists")
     scorer = choice.open()
     ratings = Ratings(scorer)
     language = (
@@ -46,28 +54,33 @@ def run_batch(
     )
     entries = [*check_rows(rows, table, ratings, language)]
     settings = f"{choice.fingerprint()} {strictness}"
-    source = [settings, os.path.relpath(table.resolve(), out.resolve().parent)]
     _score(scorer, [], strictness)  # Refuses a bad strictness before any write.
 
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with open_progress(out) as progress:
-            if not overwrite:
-                _refuse_to_replace(out, progress.get(_OUTPUT), source)
-            progress.put({_OUTPUT: {"source": source}})
-            keys = []
-            with writing_results(out, is_fluency) as write:
-                scored = _results(
-                    scorer, entries, progress, settings, strictness
-                )
-                for entry, key in tqdm(
-                    scored, "Scoring", len(entries), unit="row"
-                ):
-                    write(entry, progress.get(key))
-                    keys.append(key)
-            progress.put(
-                {_OUTPUT: {"source": source, "hash": file_fingerprint(out)}}
-            )
+            guard = Guard(progress, out, table, choice.identity(), strictness)
+            for target in targets:
+                clear_drafts(target)
+                (guard.give_up if overwrite else guard.check)(target)
+            earlier = [] if overwrite else read_statuses(out)
+            _check_recordings(entries, earlier, out)
+
+            keys: list[str] = []
+            written = len(earlier)
+            scored = _results(scorer, entries, progress, settings, strictness)
+            with tqdm(desc="Scoring", total=len(entries), unit="row") as bar:
+                for some in scored:
+                    keys += some
+                    bar.update(len(some))
+                    if len(keys) == len(entries) or (
+                        len(keys) > _GROWTH * written
+                    ):
+                        results = map(progress.get, keys)
+                        done = zip(entries, results, strict=False)
+                        with guard.replacing(out) as draft:
+                            write_results(draft, out.suffix, done, is_fluency)
+                        written = len(keys)
 
             summary, errors = _summary(
                 entries, map(progress.get, keys), ratings
@@ -78,17 +91,16 @@ def run_batch(
                     ReportRow(e.place, e.cells, e.path, key)
                     for e, key in zip(entries, keys, strict=True)
                 ]
-                write_report(
-                    report, table.stem, recordings, progress.get, ratings
-                )
+                with guard.replacing(report) as draft:
+                    write_report(
+                        draft, table.stem, recordings, progress.get, ratings
+                    )
     except OSError as error:
         raise InputError(
             f"cannot write {error.filename or out}: {error.strerror}. If it is "
             "open in another program, close it. The same command then goes on."
         ) from error
-    print(
-        f"Wrote {out}" + (f" and {report}" if report else ""), file=sys.stderr
-    )
+    print(f"Wrote {' and '.join(map(str, targets))}", file=sys.stderr)
     return errors
 
 
@@ -98,24 +110,37 @@ def _check_targets(table: Path, out: Path, report: Path | None) -> None:
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError("--report must end in .html")
     for target in out, report:
-        if target and target.exists() and target.samefile(table):
-            raise InputError(
-                f"{target} is the table itself: choose another name"
-            )
+        if target is None or not target.exists():
+            continue
+        if target.samefile(table):
+            reason = "is the table itself"
+        elif not target.is_file():
+            reason = "is a folder" if target.is_dir() else "is not a plain file"
+        # A rename would take no notice of this.
+        elif not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            reason = "is read-only"
+        else:
+            continue
+        raise InputError(f"{target} {reason}: choose another name")
 
 
-def _refuse_to_replace(out: Path, last: dict | None, source: list) -> None:
-    if not out.exists():
-        return
-    if last is None:
-        reason = "already exists"
-    elif last["source"] != source:
-        reason = "has the results of another table, model or strictness"
-    elif "hash" in last and last["hash"] != file_fingerprint(out):
-        reason = "has been edited"
-    else:
-        return
-    raise InputError(f"{out} {reason}: choose another name, or add --overwrite")
+def _check_recordings(
+    entries: Sequence[Entry], earlier: Sequence[tuple[object, str]], out: Path
+) -> None:
+    """A drive that is not plugged in must not turn results into errors."""
+    scored = {audio for audio, status in earlier if status != "error"}
+    lost = [
+        entry
+        for entry in entries
+        if inert(entry.cells["audio"]) in scored
+        and not (os.path.isfile(entry.path) and os.access(entry.path, os.R_OK))
+    ]
+    if lost:
+        raise InputError(
+            f"{len(lost)} of the recordings that {out} has results for cannot "
+            f"be opened, such as {lost[0].path}. Put them back, or add "
+            "--overwrite to replace those results with errors."
+        )
 
 
 def _results(
@@ -124,8 +149,8 @@ def _results(
     progress: Progress,
     settings: str,
     strictness: float,
-) -> Iterator[tuple[Entry, str]]:
-    """Give each entry with the key under which its result is now kept."""
+) -> Iterator[list[str]]:
+    """Give, some at a time, the keys under which the results are now kept."""
     for first in range(0, len(entries), _ROWS_AT_A_TIME):
         some = entries[first : first + _ROWS_AT_A_TIME]
         keys = [_key(entry, settings) for entry in some]
@@ -144,7 +169,7 @@ def _results(
             )
         )
         progress.put(results)
-        yield from zip(some, keys, strict=True)
+        yield keys
 
 
 def _score(
@@ -187,6 +212,15 @@ def _summary(
     lines = [f"{len(entries)} rows: {counts}", *errors[:_LISTED]]
     if len(errors) > _LISTED:
         lines.append(f"  and {len(errors) - _LISTED} more, in the results")
+    if marks := [
+        e.cells["score"] for e in entries if ratings.omits(e.cells["score"])
+    ]:
+        different = [*map(repr, dict.fromkeys(marks))]
+        more = ", ..." if len(different) > _LISTED else ""
+        lines.append(
+            f"Left out of the agreement, as they are not {ratings.expected}: "
+            f"{len(marks)} mark(s), {', '.join(different[:_LISTED])}{more}"
+        )
     if len(pairs) > 1:
         lines.append(
             f"Agreement with the table's ratings: {ratings.agreement(pairs)}"

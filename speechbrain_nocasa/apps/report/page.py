@@ -1,7 +1,9 @@
 """The report on a class: one file, with no need of a network or scripts."""
 
 import base64
+import shutil
 import statistics
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +13,6 @@ from typing import Any, NamedTuple
 from ...audio import encode_audio, load_audio
 from ...corpus import speaker_key
 from ...errors import InputError
-from ...storage.files import replacing
 from ..ratings import Ratings
 from .card import render_card, templates
 from .overview import MistakeCounts, doubts
@@ -79,7 +80,8 @@ def write_report(
         return {"card": render_card(result, samples), "sound": sound}
 
     page = templates().get_template("report.html")
-    with replacing(path) as draft:
+    # With no name while it is slowly made, so a kill leaves no pupils' audio.
+    with tempfile.TemporaryFile(dir=path.parent) as unnamed:
         page.stream(
             title=title,
             recordings=recordings,
@@ -89,4 +91,7 @@ def write_report(
             to_check=to_check,
             ratings=ratings,
             view=view,
-        ).dump(str(draft), "utf-8")
+        ).dump(unnamed, "utf-8")
+        unnamed.seek(0)
+        with path.open("wb") as file:
+            shutil.copyfileobj(unnamed, file)

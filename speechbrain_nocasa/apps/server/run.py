@@ -4,6 +4,7 @@ import ipaddress
 import socket
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 import uvicorn
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -38,7 +39,11 @@ def serve(
     pronunciation: PronunciationScorer | None = None
     fluency: FluencyScorer | None = None
     if False in kinds:
-        pronunciation = PronunciationScorer.from_pretrained(kinds[False].model)
+        choice = kinds[False]
+        if True in kinds and choice.model is None:
+            # The language is then the fluency model's alone.
+            choice = replace(choice, language=None)
+        pronunciation = choice.open_pronunciation()
     if True in kinds:
         fluency = kinds[True].open_fluency()
 
