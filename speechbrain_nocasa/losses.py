@@ -1,49 +1,65 @@
 """Losses for ordinal ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
+from speechbrain.nnet.losses import compute_masked_loss
 from torch import Tensor
 
 from .lobes.padding import lengths_of, valid_mask
 
 
-def ordinal_cross_entropy(
-    logits: Tensor, ranks: Tensor, alpha: float
+def ordinal_loss(
+    log_probabilities: Tensor,
+    targets: Tensor,
+    length: Tensor | None = None,
+    alpha: float = 0.5,
+    reduction: str = "mean",
 ) -> Tensor:
-    """Return each clip's sum of -log(1 - p_i) * |i - rank| ** alpha.
+    """Return the sum over classes of -log(1 - p_i) * |i - target| ** alpha.
 
-    The true class has no term, so alpha = 0 is not cross-entropy.
+    The true class has no term, so alpha = 0 is not cross-entropy. The other
+    arguments are those of SpeechBrain's `nll_loss`.
 
     Arguments
     ---------
-    logits : torch.Tensor
-        [B, classes].
-    ranks : torch.Tensor
-        [B] true classes, from 0.
+    log_probabilities : torch.Tensor
+        [B, classes] or [B, T, classes], after a log-softmax.
+    targets : torch.Tensor
+        [B] or [B, T] true classes, from 0.
+    length : torch.Tensor or None
+        [B] the share of T that is not padding.
     alpha : float
         How fast the penalty grows with distance.
+    reduction : str
+        "mean", "batchmean", "batch" (one loss for each row) or "none".
 
     Returns
     -------
     torch.Tensor
-        [B] losses, not weighted.
+        The loss, not weighted.
 
     Example
     -------
-    >>> logits = torch.tensor([[0.7, 0.1, 0.1, 0.05, 0.05]]).log()
-    >>> ordinal_cross_entropy(logits, torch.tensor([0]), alpha=0)
-    tensor([0.3133])
+    >>> log_probs = torch.tensor([[0.7, 0.1, 0.1, 0.05, 0.05]]).log()
+    >>> ordinal_loss(log_probs, torch.tensor([0]), alpha=0)
+    tensor(0.3133)
     """
-    classes = torch.arange(logits.shape[1], device=logits.device)
-    # log(1 - p_i) is the log-sum of the others, which stays exact near p_i = 1.
-    others = logits.log_softmax(1)[:, None].masked_fill(
-        classes[:, None] == classes, -torch.inf
+
+    def each(log_probs: Tensor, ranks: Tensor) -> Tensor:
+        classes = torch.arange(log_probs.shape[-1], device=log_probs.device)
+        # log(1 - p_i) is the log-sum of the others, which is exact near 1 too.
+        others = log_probs[..., None, :].masked_fill(
+            classes[:, None] == classes, -torch.inf
+        )
+        distance = (classes - ranks[..., None]).abs().to(log_probs.dtype)
+        penalty = (distance**alpha).masked_fill(distance == 0, 0.0)
+        return -(others.logsumexp(-1) * penalty).sum(-1)
+
+    return compute_masked_loss(
+        each, log_probabilities, targets, length, reduction=reduction
     )
-    distance = (classes - ranks[:, None]).abs().to(logits.dtype)
-    penalty = (distance**alpha).masked_fill(distance == 0, 0.0)
-    return -(others.logsumexp(2) * penalty).sum(1)
 
 
 def ctc_with_wildcards(
@@ -94,7 +110,7 @@ def inverse_frequency_weights(ranks: Tensor, classes: int) -> Tensor:
 
 
 class ScoringLoss:
-    """Ordinal or plain cross-entropy, with optional weights and CTC term.
+    """A cost of ratings, with optional class weights and a CTC term.
 
     Arguments
     ---------
@@ -102,10 +118,8 @@ class ScoringLoss:
         The class of each training clip.
     classes : int
         The number of levels on the scale.
-    ordinal : bool
-        False gives plain cross-entropy.
-    alpha : float
-        As for `ordinal_cross_entropy`.
+    cost : callable
+        From [B, classes] logits and [B] classes to [B] losses.
     weighted : bool
         Whether to weight each class by its inverse frequency in `ranks`.
     ctc_weight : float
@@ -114,7 +128,8 @@ class ScoringLoss:
 
     Example
     -------
-    >>> loss = ScoringLoss([0, 1], 2, ordinal=False, alpha=0, weighted=False)
+    >>> cost = torch.nn.CrossEntropyLoss(reduction="none")
+    >>> loss = ScoringLoss([0, 1], 2, cost, weighted=False)
     >>> loss(torch.zeros(1, 2), torch.zeros(1), torch.tensor([0]))
     tensor(0.6931)
     """
@@ -123,13 +138,11 @@ class ScoringLoss:
         self,
         ranks: Sequence[int],
         classes: int,
-        ordinal: bool,
-        alpha: float,
+        cost: Callable[[Tensor, Tensor], Tensor],
         weighted: bool,
         ctc_weight: float = 0.0,
     ) -> None:
-        self.ordinal = ordinal
-        self.alpha = alpha
+        self.cost = cost
         self.ctc_weight = ctc_weight
         self.well_rated = 0.75 * (classes - 1)
         self.weights = torch.ones(classes)
@@ -156,9 +169,6 @@ class ScoringLoss:
         if mismatched is not None:
             ranks = ranks.masked_fill(mismatched, 0)
             weights = weights.masked_fill(mismatched, 1.0)
-        if self.ordinal:
-            losses = ordinal_cross_entropy(logits.float(), ranks, self.alpha)
-        else:
-            losses = F.cross_entropy(logits.float(), ranks, reduction="none")
+        losses = self.cost(logits, ranks)
         spelling = prompt_loss * (ranks >= self.well_rated)
         return (weights * losses + self.ctc_weight * spelling).mean()

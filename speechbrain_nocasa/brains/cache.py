@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import transformers
@@ -65,10 +66,14 @@ class FrozenCache:
         self._salt = fingerprint(depends_on)
 
     def __call__(
-        self, clips: Sequence[Tensor], store: bool = True
+        self, clips: Sequence[Tensor], store: Sequence[bool] | None = None
     ) -> list[Tensor]:
-        """Return `encoder.frozen_part(clips)`, and `store` what is new."""
+        """Return `encoder.frozen_part(clips)`, and keep what is new.
+
+        `store` marks the clips to keep, if not all.
+        """
         paths = [self._path(clip) for clip in clips]
+        kept = set(paths if store is None else compress(paths, store))
         found, missing = {}, {}
         for path, clip in zip(paths, clips, strict=True):
             try:
@@ -78,7 +83,7 @@ class FrozenCache:
         computed = self.encoder.frozen_part(list(missing.values()))
         for path, states in zip(missing, computed, strict=True):
             found[path] = states.contiguous()
-            if store and states.isfinite().all():
+            if path in kept and states.isfinite().all():
                 with replacing(path) as draft:
                     save_file({"states": found[path]}, draft)
         return [found[path].to(self.encoder.model.device) for path in paths]

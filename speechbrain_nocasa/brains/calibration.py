@@ -9,9 +9,10 @@ import torch
 from ..corpus import Clip
 from ..feedback.reading import follow
 from ..feedback.verdicts import WordAlignment
+from ..lobes.precision import without_tf32
 from ..models.calibration import Calibration, Logistic, least_match
 from .ctc import CTCBrain
-from .data import make_dataset
+from .data import make_dataset, unpad
 
 _MOST_CLIPS = 320
 # About the share of learners' sounds that experts mark as wrong.
@@ -20,6 +21,7 @@ _GOOD_RANKS = 0.7
 
 
 @torch.no_grad()
+@without_tf32()
 def calibrate_on_prompts(brain: CTCBrain, clips: Sequence[Clip]) -> Calibration:
     """Measure how clips match their prompts, and how mistakes show.
 
@@ -33,10 +35,11 @@ def calibrate_on_prompts(brain: CTCBrain, clips: Sequence[Clip]) -> Calibration:
     good = _GOOD_RANKS * max(clip.rank or 0 for clip in usable)
     vocabulary = network.vocabulary
     matches, units, words = [], [], []
-    for batch in brain.eval_loader(make_dataset(usable, brain.intake)):
-        encoded = network.encode(brain.frozen_states(batch, sb.Stage.TEST))
+    dataset = make_dataset(usable, brain.intake)
+    for batch in brain.make_dataloader(dataset, sb.Stage.TEST):
+        encoded = network.encode(brain.frozen_part(unpad(batch.sig)))
         for clip, padded, length in zip(
-            batch["clip"], encoded.log_probs.cpu(), encoded.lengths, strict=True
+            batch.clip, encoded.log_probs.cpu(), encoded.lengths, strict=True
         ):
             log_probs, prompt = padded[:length], brain.intake.words(clip.text)
             matches.append(follow(log_probs.numpy(), prompt, vocabulary).match)

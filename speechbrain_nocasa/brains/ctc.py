@@ -2,25 +2,26 @@
 
 import logging
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import speechbrain as sb
 import torch
-from speechbrain.utils.distributed import get_local_rank, run_on_main
+from speechbrain.dataio.batch import PaddedBatch
+from speechbrain.utils.distributed import get_local_rank
+from speechbrain.utils.run_opts import RunOptions
 from torch import Tensor
 
-from ..corpus import Clip
 from ..intake import Intake
 from ..lobes.network import CTCNetwork
 from ..lobes.new_head import imitate_full_model
+from ..lobes.precision import without_tf32
 from ..storage.fingerprints import weights_fingerprint
 from .base import TrainingBrain
 from .cache import FrozenCache
-from .data import make_dataset
-from .experiment import claim_folder, data_fingerprint
+from .data import Dataset, unpad
 
 logger = logging.getLogger(__name__)
 
@@ -34,45 +35,37 @@ class CTCBrain(TrainingBrain):
         What to train.
     intake : Intake
         Loads the clips.
-    augment : callable
-        Changes one training waveform.
-    cache_folder : str, pathlib.Path or None
-        Where to cache the output of frozen Transformer layers, if any.
-    **options
-        As for `TrainingBrain`.
+    hparams, run_opts
+        As for `TrainingBrain`. It also reads `cache_folder`: where to cache
+        the output of frozen Transformer layers, or None.
     """
 
     def __init__(
         self,
         network: CTCNetwork,
         intake: Intake,
-        *,
-        augment: Callable[[Tensor], Tensor],
-        cache_folder: str | Path | None,
-        **options: Any,
+        hparams: dict,
+        run_opts: RunOptions | dict | None = None,
     ) -> None:
-        super().__init__(network, **options)
-        self.intake, self.augment = intake, augment
-        self.encoder = network.encoder
+        super().__init__(network, hparams, run_opts)
+        self.intake, self.encoder = intake, network.encoder
         self.cache = None
-        if cache_folder is not None and self.encoder.frozen_layers:
-            self.cache = FrozenCache(self.encoder, Path(cache_folder))
+        if hparams["cache_folder"] is not None and self.encoder.frozen_layers:
+            self.cache = FrozenCache(
+                self.encoder, Path(hparams["cache_folder"])
+            )
 
-    def train_on(
-        self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
-    ) -> None:
-        """Train or resume, then load the best epoch (no dev: the last)."""
-        facts = {
-            "training data": data_fingerprint(train),
-            "dev data": data_fingerprint(dev),
+    def starting_point(self) -> dict[str, Any]:
+        """Return the backbone's hash and its vocabulary."""
+        return {
             "backbone": weights_fingerprint(self.encoder.model.parameters()),
             "vocabulary": asdict(self.encoder.backbone.vocabulary),
         }
-        run_on_main(claim_folder, args=[self.save_folder, facts])
-        train_set = make_dataset(train, self.intake)
+
+    def before_training(self, train_set: Dataset) -> None:
+        """Start the network, unless a checkpoint has it."""
         if not self.checkpointer.list_checkpoints():
             self.start_network(self._shuffled(train_set))
-        self.fit_best(train_set, make_dataset(dev, self.intake), epochs)
 
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Prepare for the first update, reading as many clips as that takes."""
@@ -80,20 +73,40 @@ class CTCBrain(TrainingBrain):
             logger.info("Starting a new CTC head")
             imitate_full_model(self.encoder, clips)
 
-    def frozen_states(self, batch: dict, stage: sb.Stage) -> list[Tensor]:
-        """Return the network's input for a batch, augmented if training."""
-        clips = batch["samples"]
-        if stage == sb.Stage.TRAIN:
-            clips = [self.augment(clip) for clip in clips]
-        return self.frozen_part(clips, is_own=stage == sb.Stage.TRAIN)
+    def frozen_states(
+        self, batch: PaddedBatch, stage: sb.Stage
+    ) -> tuple[list[Tensor], list[int]]:
+        """Return the network's input for a batch, augmented if training.
 
-    def frozen_part(self, clips: list[Tensor], is_own: bool) -> list[Tensor]:
-        """Run the frozen part. One process caches the clips that all see."""
-        if self.cache is None:
-            return self.encoder.frozen_part(clips)
-        return self.cache(clips, store=is_own or not get_local_rank())
+        Augmentation may copy a clip, so each input's row in the batch, by
+        which to find its labels, is returned too.
+        """
+        clips = unpad(batch.sig)
+        if stage != sb.Stage.TRAIN:
+            return self.frozen_part(clips), [*range(len(clips))]
+        changed, rows = self.augment(clips)
+        # Noise never comes twice, and would fill the disk.
+        store = [
+            self.augment.repeats or torch.equal(clip, clips[row])
+            for clip, row in zip(changed, rows, strict=True)
+        ]
+        return self.frozen_part(changed, store), rows
+
+    def frozen_part(
+        self, clips: list[Tensor], store: Sequence[bool] | None = None
+    ) -> list[Tensor]:
+        """Run the frozen part, and cache the clips that `store` marks.
+
+        By default all processes have these clips, so the first caches them.
+        """
+        with without_tf32():
+            if self.cache is None:
+                return self.encoder.frozen_part(clips)
+            return self.cache(
+                clips, store or [not get_local_rank()] * len(clips)
+            )
 
     def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
         size = len(dataset)
         for index in random.Random(self.seed).sample(range(size), size):
-            yield torch.from_numpy(dataset[index]["samples"])
+            yield dataset[index]["sig"]

@@ -1,11 +1,13 @@
 """Datasets of checked clips."""
 
 import logging
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import torch
 from speechbrain.dataio.dataset import DynamicItemDataset
+from torch import Tensor
 
 from ..corpus import Clip
 from ..errors import InputError
@@ -13,6 +15,9 @@ from ..intake import Intake
 from ..lobes.scorers.base import RatingClassifier
 
 logger = logging.getLogger(__name__)
+
+# SpeechBrain's dataset cannot be empty, so an empty list stands for that.
+Dataset = DynamicItemDataset | list
 
 
 def mark_unknown_prompts(
@@ -34,31 +39,57 @@ def mark_unknown_prompts(
     }
 
 
-def make_dataset(clips: Sequence[Clip], intake: Intake) -> Sized:
-    """Return the usable clips as id, samples, tokens, rank and clip."""
+def dataio_prep(
+    splits: Mapping[str, Sequence[Clip]], intake: Intake
+) -> dict[str, Dataset]:
+    """Return the datasets "train", "dev" and "held_out" (dev, then test)."""
+    return {
+        "train": make_dataset(splits["train"], intake),
+        "dev": make_dataset(splits["dev"], intake),
+        "held_out": make_dataset([*splits["dev"], *splits["test"]], intake),
+    }
+
+
+def make_dataset(clips: Sequence[Clip], intake: Intake) -> Dataset:
+    """Return the usable clips, with the items id, clip, sig and tokens."""
     # A dict, as SpeechBrain's file loaders expand $word and {word} in prompts.
     examples = {
         clip.id: {
+            "clip": clip,
             "audio": clip.audio,
             "tokens": torch.tensor(intake.tokens(intake.words(clip.text))),
-            "rank": clip.rank,
-            "clip": clip,
         }
         for clip in clips
         if clip.status == "ok"
     }
     if not examples:
-        return []  # SpeechBrain's dataset cannot be empty.
+        return []
     dataset = DynamicItemDataset(examples)
     dataset.add_dynamic_item(intake.load, takes="audio", provides="samples")
-    dataset.set_output_keys(["id", "samples", "tokens", "rank", "clip"])
+    dataset.add_dynamic_item(torch.as_tensor, takes="samples", provides="sig")
+    dataset.set_output_keys(["id", "clip", "sig", "tokens"])
     return dataset
 
 
-def collate(examples: list[dict]) -> dict[str, list]:
-    """Return a list for each key. Nothing is padded: the lobes see to that."""
-    batch = {key: [example[key] for example in examples] for key in examples[0]}
-    batch["samples"] = [
-        torch.from_numpy(samples) for samples in batch["samples"]
+def clips_of(dataset: Any) -> list[Any]:
+    """Return a dataset's clips, without loading their sound."""
+    if not dataset:
+        return []
+    return [dataset.data[name]["clip"] for name in dataset.data_ids]
+
+
+def unpad(padded: Sequence[Tensor]) -> list[Tensor]:
+    """Return the rows of a padded tensor, given it and its relative lengths.
+
+    The lobes take such lists, so that padding cannot reach a clip's score.
+
+    Example
+    -------
+    >>> unpad((torch.tensor([[1, 2], [3, 0]]), torch.tensor([1.0, 0.5])))
+    [tensor([1, 2]), tensor([3])]
+    """
+    rows, shares = padded
+    return [
+        row[: round(share * len(row))]
+        for row, share in zip(rows, shares.tolist(), strict=True)
     ]
-    return batch

@@ -1,57 +1,28 @@
-"""The start of a run: its settings, and whether its folder is its own."""
+"""The start and the end of a recipe's script."""
 
 import dataclasses
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import ruamel.yaml
 import speechbrain as sb
 import torch
-import yaml
-from hyperpyyaml import load_hyperpyyaml
 from speechbrain.utils.distributed import (
     ddp_init_group,
     if_main_process,
+    infer_device,
     run_on_main,
 )
 from speechbrain.utils.run_opts import RunOptions
 
-from ..corpus import Clip
-from ..errors import InputError, exit_on_input_error
-from ..storage.files import read_json, write_json
-from ..storage.fingerprints import fingerprint
+from ..errors import exit_on_input_error
+from .run_folder import RunFolder
+from .settings import Settings
 
-# Keys that may change between a run and its resumption. Paths are among them,
-# since what they point to is compared by content.
-_FREE_TO_CHANGE = {
-    "adult_data",
-    "backbone",
-    "cache_folder",
-    "calibration_from",
-    "compile_backbone",
-    "copy_backbone",
-    "ckpt_interval_minutes",
-    "data_folder",
-    "data_url",
-    "eval_batch_size",
-    "eval_precision",
-    "folds",
-    "gradient_checkpointing",
-    "num_workers",
-    "number_of_epochs",
-    "output_folder",
-    "precision",
-    "save_folder",
-    "skip_prep",
-    "speaker_model",
-    "speaker_table",
-    "table",
-    "whisper",
-}
-_MAY_BE_NULL = {"ablation_rater", "cache_folder", "keep_layers"}
+logger = logging.getLogger(__name__)
+
 _CHATTY_LIBRARIES = (
     "epitran",
     "filelock",
@@ -62,38 +33,29 @@ _CHATTY_LIBRARIES = (
     "openai",
     "PIL",
 )
-_KINDS = {
-    bool: "True or False",
-    int: "a number",
-    float: "a number",
-    list: 'a list, like "[1, 2]"',
-    str: "text",
-}
-_YAML_ERRORS = (
-    OSError,
-    KeyError,
-    TypeError,
-    ValueError,
-    yaml.YAMLError,
-    ruamel.yaml.YAMLError,
-)
 
 
 @contextmanager
-def experiment(argv: Sequence[str]) -> Iterator[tuple[dict, RunOptions]]:
+def experiment(
+    argv: Sequence[str], results: Sequence[str]
+) -> Iterator[tuple[dict, RunOptions]]:
     """Give a script its hparams and run options, and set up its output folder.
 
-    Joins the process group under `torchrun`, refuses a folder whose checkpoints
-    were trained with other settings, and ends an `InputError` with a message.
+    Joins the process group under `torchrun`, refuses a folder in which the run
+    would lose something, and ends an `InputError` with a message. The hparams
+    gain `run_folder`, a `RunFolder`.
+
+    Arguments
+    ---------
+    argv : sequence of str
+        The script, its YAML file and flags. `--overwrite` lets it replace
+        files that it did not write, or that have been changed since.
+    results : sequence of str
+        The files that the script may write, besides `model/`.
     """
     script, *arguments = argv
+    overwrite = _take_switch(arguments, "--overwrite")
     path, run_opts, overrides = sb.parse_arguments(arguments)
-    if not torch.cuda.is_available() or run_opts.device == "cpu":
-        run_opts = dataclasses.replace(
-            run_opts,
-            distributed_backend="gloo",
-            overridden_args=run_opts.overridden_args | {"distributed_backend"},
-        )
     # SpeechBrain's log would otherwise take every request and compiler pass.
     for name in _CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -101,73 +63,57 @@ def experiment(argv: Sequence[str]) -> Iterator[tuple[dict, RunOptions]]:
     logging.raiseExceptions = False  # Or a full disk prints a traceback a line.
 
     with exit_on_input_error():
-        hparams = _load_hparams(path, overrides)
+        hparams = Settings(path, overrides)
+        run_opts = _with_device(run_opts, hparams.get("device"))
         ddp_init_group(run_opts)
-        settings = {
-            key: value
-            for key, value in hparams.items()
-            if key not in _FREE_TO_CHANGE and _is_plain(value)
-        }
-        run_on_main(claim_folder, args=[Path(hparams["save_folder"]), settings])
-        folder = Path(hparams["output_folder"])
-        sb.create_experiment_directory(folder, path, overrides)
-        if if_main_process():
-            # SpeechBrain has copied its caller, taking it for the script.
-            (folder / Path(__file__).name).unlink()
-            (folder / Path(script).name).write_bytes(Path(script).read_bytes())
-        yield hparams, run_opts
+        run = RunFolder(hparams, Path(script), results, overwrite)
+        run_on_main(run.open)
+        hparams["run_folder"] = run
+        try:
+            if if_main_process():
+                _start_log(run, path, hparams.resolved)
+            yield hparams, run_opts
+        finally:
+            if if_main_process():
+                run.close()
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 
 
-def _load_hparams(path: str, overrides: str) -> dict:
-    try:
-        with open(path, encoding="utf-8") as file:
-            hparams = load_hyperpyyaml(file, overrides)
-    except _YAML_ERRORS as error:
-        raise InputError(f"cannot load {path}: {error}") from error
-    # "--ordinal_loss no" gives a string, which would count as true.
-    for key, default in ruamel.yaml.YAML().load(Path(path)).items():
-        expected, value = _kind(default), hparams.get(key, default)
-        if value is None and key in _MAY_BE_NULL:
-            continue
-        if expected and _kind(value) != expected:
-            raise InputError(f"{key} must be {expected}, not {value!r}")
-    return _Settings(hparams)
+def _take_switch(arguments: list[str], flag: str) -> bool:
+    """Remove a flag that stands alone, or has True or False as YAML keys do."""
+    for index, argument in enumerate(arguments):
+        name, _, value = argument.partition("=")
+        if name == flag:
+            del arguments[index]
+            if arguments[index : index + 1] in (["True"], ["False"]):
+                value = arguments.pop(index)
+            return value.lower() in ("", "true")
+    return False
 
 
-class _Settings(dict):
-    def __missing__(self, key: str) -> None:
-        raise InputError(f"the YAML has no {key}: is it another script's?")
+def _with_device(run_opts: RunOptions, in_yaml: str | None) -> RunOptions:
+    device = run_opts.device or in_yaml
+    if device is None:
+        device = infer_device()
+        # It has no CTC loss in the older versions of PyTorch that we allow.
+        device = "cpu" if device.startswith("mps") else device
+    chosen = {"device": device}
+    if not device.startswith("cuda"):
+        chosen["distributed_backend"] = "gloo"
+    return dataclasses.replace(
+        run_opts,
+        **chosen,  # type: ignore[arg-type]
+        overridden_args=run_opts.overridden_args | {*chosen},
+    )
 
 
-def _kind(value: Any) -> str | None:
-    kinds = (name for kind, name in _KINDS.items() if isinstance(value, kind))
-    return next(kinds, None)
-
-
-def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
-    """Record facts about a run, or refuse checkpoints made under other ones."""
-    record = save_folder / "run.json"
-    known = read_json(record) if record.exists() else {}
-    changed = [key for key in facts if known.get(key, facts[key]) != facts[key]]
-    if changed and any(save_folder.rglob("CKPT*/CKPT.yaml")):
-        raise InputError(
-            f"{save_folder} has checkpoints of another run (changed: "
-            f"{', '.join(changed)}). Give a new --output_folder, or delete "
-            "the old one."
-        )
-    write_json(record, {**known, **facts})
-
-
-def data_fingerprint(clips: Sequence[Clip]) -> str:
-    """Hash the sound and the labels of clips, wherever their files are."""
-    names = dict.fromkeys(["place", "id", "audio"])
-    seen = [vars(clip) | names for clip in clips if clip.status == "ok"]
-    return fingerprint(seen)
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_plain, value))
-    return value is None or isinstance(value, str | int | float)
+def _start_log(run: RunFolder, path: str, resolved: str) -> None:
+    """Do as `create_experiment_directory`, which overwrites at once, does."""
+    log = {"file_handler": {"filename": str(run.output_folder / "log.txt")}}
+    sb.utils.logger.setup_logging(sb.core.DEFAULT_LOG_CONFIG, {"handlers": log})
+    logger.info(f"Experiment folder: {run.output_folder}")
+    heading = f"# Generated from {os.path.abspath(path)}\n# yamllint disable\n"
+    run.describe(
+        heading + resolved, sb.utils.logger.get_environment_description()
+    )

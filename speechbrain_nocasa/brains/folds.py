@@ -1,51 +1,43 @@
 """Tunes Whisper so that no speaker is transcribed by a model that knew them."""
 
-from collections.abc import Callable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Sequence
 
-from ..evaluation.whisper_outcome import WhisperOutcome
 from ..fluency.tuning import Example
 from ..fluency.utterances import Utterance
-from ..lobes.whisper import Whisper
-from .whisper import WhisperBrain
+from .data import Dataset
+from .whisper import WhisperBrain, whisper_dataset
 
 
-def tune_and_transcribe(
-    new_brain: Callable[[str], WhisperBrain],
-    examples: Callable[[Sequence[Utterance]], list[Example]],
-    splits: Mapping[str, list[Utterance]],
-    children: Sequence[Utterance],
+def transcribe_unheard(
+    new_brain: Callable[[int], WhisperBrain],
+    examples: Callable[[set[str]], list[Example]],
+    train: Sequence[Utterance],
+    dev_set: Dataset,
     folds: Sequence[set[str]],
-    epochs: int,
-) -> tuple[Whisper, WhisperOutcome, Mapping[str, str | None]]:
-    """Return the tuned model, what was heard, and what it heard untuned.
+) -> dict[str, str | None]:
+    """Return the training utterances' texts, each by a model of its fold.
 
     Arguments
     ---------
     new_brain : callable
-        Starts from the pretrained model, given the name of a subfolder.
+        Starts from the pretrained model, given a fold's number.
     examples : callable
-        Makes a training set of some of `children`.
-    splits, children
-        The corpus, and the part of it to tune on.
+        Makes a training set that leaves some speakers out.
+    train : sequence of Utterance
+        What to transcribe.
+    dev_set : Dataset
+        Chooses each model's epoch.
     folds : sequence of set
         Training speakers. Each set is heard by a model tuned on the others.
-    epochs : int
-        With 0 nothing is tuned, and the one model hears everyone.
     """
-    train, held_out = splits["train"], splits["dev"] + splits["test"]
-    if not epochs:
-        brain = new_brain("")
-        heard = brain.transcribe(held_out + train)
-        return brain.network, WhisperOutcome(splits, heard), {}
-
     texts: dict[str, str | None] = {}
     for number, speakers in enumerate(folds, 1):
-        brain = new_brain(f"fold_{number}")
-        others = [u for u in children if u.speaker not in speakers]
-        brain.train_on(examples(others), splits["dev"], epochs)
+        brain = new_brain(number)
+        train_set = whisper_dataset(examples(speakers))
+        brain.fit(brain.hparams.epoch_counter, train_set, dev_set)
         texts |= brain.transcribe([u for u in train if u.speaker in speakers])
-    brain = new_brain("")
-    untouched = brain.transcribe(held_out)
-    brain.train_on(examples(children), splits["dev"], epochs)
-    texts |= brain.transcribe(held_out)
-    return brain.network, WhisperOutcome(splits, texts), untouched
+        # A Brain and its checkpointer hold each other, and so the GPU's memory.
+        del brain
+        gc.collect()
+    return texts

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import speechbrain as sb
 import torch
 import torch.nn.functional as F
+from speechbrain.dataio.batch import PaddedBatch
+from speechbrain.utils.run_opts import RunOptions
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -21,6 +22,7 @@ from ..models.calibration import Calibration, Logistic, shortfall
 from ..models.pronunciation import PronunciationModel
 from ..scale import BEST, BEST_PHONE, WRONG_PHONE, WRONG_WORD
 from .calibration import calibrate_on_prompts
+from .costs import regression_cost
 from .ctc import CTCBrain
 from .data import make_dataset
 from .targets import Target, make_target, plant_mistake
@@ -36,16 +38,13 @@ class MultiAspectBrain(CTCBrain):
     ---------
     model : PronunciationModel
         With a `MultiAspectNetwork`.
-    weights : dict
-        Of the "ctc", "phone", "word" and "sentence" losses.
-    ctc_only_steps : int
-        Updates that train the phone head alone, before GOP means anything.
-    dictionary_prob, expert_share : float
-        As for `make_target`, in training.
-    planted_prob : float
-        The chance that a clip is also rated against a prompt with a mistake.
-    **options
-        As for `CTCBrain`.
+    hparams, run_opts
+        As for `CTCBrain`. It also reads `compute_cost` (the loss of word and
+        sentence scores), the weights of the losses, `ctc_only_steps` (updates
+        that train the phone head alone, before GOP means anything),
+        `dictionary_prob` and `expert_share` (as for `make_target`), and
+        `planted_prob` (the chance that a clip is also rated against a prompt
+        with a mistake).
     """
 
     dev_error, dev_merit = "loss", "Pearson"
@@ -54,34 +53,26 @@ class MultiAspectBrain(CTCBrain):
     def __init__(
         self,
         model: PronunciationModel,
-        *,
-        weights: dict[str, float],
-        ctc_only_steps: int,
-        dictionary_prob: float,
-        expert_share: float,
-        planted_prob: float,
-        **options: Any,
+        hparams: dict,
+        run_opts: RunOptions | dict | None = None,
     ) -> None:
-        super().__init__(model.scorer, model.intake, **options)
-        self.weights, self.ctc_only_steps = weights, ctc_only_steps
-        self.changes = dictionary_prob, expert_share
-        self.planted_prob = planted_prob
+        super().__init__(model.scorer, model.intake, hparams, run_opts)
+        self.cost = regression_cost(hparams["compute_cost"])
+        self.changes = hparams["dictionary_prob"], hparams["expert_share"]
 
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Measure the scale of the states."""
         some = islice(clips, _MEASURED_CLIPS)
-        self.network.measure_states(
-            [self.frozen_part([c], False)[0] for c in some]
-        )
+        self.network.measure_states([self.frozen_part([c])[0] for c in some])
 
-    def predict(self, sentences: Sequence[RatedSentence]) -> dict[str, dict]:
-        """Return the usable sentences' scores by id, laid out as ratings."""
-        self.test(make_dataset(sentences, self.intake))
+    @property
+    def scores(self) -> dict[str, dict]:
+        """After `evaluate`, each sentence's by id, laid out as its ratings."""
         return {sentence.id: scores for sentence, scores in self.predictions}
 
     def calibrate(self, dev: Sequence[RatedSentence]) -> Calibration:
         """Fit every probability to the ratings of speakers held out."""
-        self.predict(dev)
+        self.evaluate(make_dataset(dev, self.intake))
         (phones, rated_phones), (words, rated_words), (totals, rated_totals) = (
             self._pairs(key) for key in (PHONE, "word_accuracy", "total")
         )
@@ -99,32 +90,32 @@ class MultiAspectBrain(CTCBrain):
         self.predictions: list[tuple[RatedSentence, dict[str, np.ndarray]]] = []
 
     def compute_forward(
-        self, batch: dict, stage: sb.Stage
-    ) -> tuple[Encoded, list[Rated]]:
+        self, batch: PaddedBatch, stage: sb.Stage
+    ) -> tuple[Encoded, list[Rated], list[Target]]:
         """Score a batch, against changed prompts if training."""
         is_training = stage == sb.Stage.TRAIN
         changes = self.changes if is_training else ()
-        targets = [make_target(clip, *changes) for clip in batch["clip"]]
-        rows = [*range(len(targets))]
+        own = [make_target(clip, *changes) for clip in batch.clip]
+        again, chance = [], self.hparams.planted_prob
         if is_training:
-            again = [row for row in rows if torch.rand(()) < self.planted_prob]
-            targets += [plant_mistake(targets[row]) for row in again]
-            rows += again
-        batch["targets"] = targets
-        return self.modules.network(
-            self.frozen_states(batch, stage), [t.prompt for t in targets], rows
-        )
+            again = [row for row in range(len(own)) if torch.rand(()) < chance]
+        planted = [plant_mistake(own[row]) for row in again]
+        frozen, rows = self.frozen_states(batch, stage)
+        targets = [own[row] for row in rows] + planted
+        heard_in = [*range(len(rows)), *map(rows.index, again)]
+        prompts = [target.prompt for target in targets]
+        return *self.modules.network(frozen, prompts, heard_in), targets
 
     def compute_objectives(
-        self, outputs: tuple[Encoded, list[Rated]], batch: dict, stage: sb.Stage
+        self, outputs: tuple, batch: PaddedBatch, stage: sb.Stage
     ) -> Tensor:
         """Return the loss, and outside training keep the predictions."""
-        (encoded, apart), targets = outputs, batch["targets"]
+        encoded, apart, targets = outputs
         if stage != sb.Stage.TRAIN:
-            self._keep(batch["clip"], average(apart))
+            self._keep(batch.clip, average(apart))
         ctc = ctc_with_wildcards(
             encoded.log_probs,
-            [t.spoken.to(self.device) for t in targets[: len(batch["id"])]],
+            [t.spoken.to(self.device) for t in targets[: len(encoded.lengths)]],
             encoded.lengths,
             self.network.vocabulary.blank,
         )
@@ -132,9 +123,9 @@ class MultiAspectBrain(CTCBrain):
         # Times zero, and not left out, which DDP would refuse.
         waits = (
             stage == sb.Stage.TRAIN
-            and self.optimizer_step < self.ctc_only_steps
+            and self.optimizer_step < self.hparams.ctc_only_steps
         )
-        return self.weights["ctc"] * ctc.mean() + (not waits) * rating
+        return self.hparams.ctc_weight * ctc.mean() + (not waits) * rating
 
     def dev_stats(self) -> dict[str, float]:
         """Return the main scores' Pearson, times 100, and their mean."""
@@ -158,13 +149,13 @@ class MultiAspectBrain(CTCBrain):
             logits, phones[is_phone] / BEST_PHONE
         )
         sentence_loss = sum(
-            _squared_error(scores, sentences)
+            self._known_cost(scores, sentences)
             for scores in (rated.sentence, rated.impression)
         )
         return (
-            self.weights["phone"] * phone_loss
-            + self.weights["word"] * _squared_error(rated.words, words)
-            + self.weights["sentence"] * sentence_loss
+            self.hparams.phone_weight * phone_loss
+            + self.hparams.word_weight * self._known_cost(rated.words, words)
+            + self.hparams.sentence_weight * sentence_loss
         )
 
     def _keep(self, sentences: Sequence[RatedSentence], rated: Rated) -> None:
@@ -186,10 +177,9 @@ class MultiAspectBrain(CTCBrain):
             np.concatenate([s.ratings[key] for s, _ in self.predictions]),
         )
 
-
-def _squared_error(scores: Tensor, labels: Tensor) -> Tensor:
-    """Return the mean over the labels that are known, or 0 if none is."""
-    known = ~labels.isnan()
-    return (scores[known] - labels[known]).square().sum() / known.sum().clamp(
-        min=1
-    )
+    def _known_cost(self, scores: Tensor, labels: Tensor) -> Tensor:
+        """Return the mean over the labels that are known, or 0 if none is."""
+        known = ~labels.isnan()
+        if not known.any():
+            return scores[known].sum()
+        return self.cost(scores[known], labels[known]).sum() / known.sum()

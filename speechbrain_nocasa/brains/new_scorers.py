@@ -1,21 +1,29 @@
-"""How each kind of scorer starts. One signature lets the YAML choose."""
+"""How a scorer starts, where its class alone does not say."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..corpus import Clip
 from ..lobes.encoder import CTCEncoder
-from ..lobes.scorers.gop import GOPClassifier
+from ..lobes.scorers.base import RatingClassifier
 from ..lobes.scorers.prefix import PrefixClassifier
 from ..lobes.scorers.siamese import SiameseClassifier
 from ..models.pronunciation import load_recognizer
 
 
-def gop_scorer(
-    encoder: CTCEncoder, classes: int, prompts: Sequence[str], **sizes: Any
-) -> GOPClassifier:
-    """Start GOP-CTC-AF-E2E."""
-    return GOPClassifier(encoder, classes, **sizes)
+def new_scorer(
+    factory: Callable[..., RatingClassifier],
+    encoder: CTCEncoder,
+    classes: int,
+    train: Sequence[Clip],
+) -> RatingClassifier:
+    """Build a YAML's scorer, with the training `prompts` if it takes them."""
+    if "prompts" not in inspect.signature(factory).parameters:
+        return factory(encoder, classes)
+    prompts = [clip.text for clip in train if clip.status == "ok"]
+    return factory(encoder, classes, prompts=prompts)
 
 
 def prefix_scorer(
@@ -27,7 +35,7 @@ def prefix_scorer(
 
 
 def siamese_scorer(
-    encoder: CTCEncoder, classes: int, prompts: Sequence[str], **sizes: Any
+    encoder: CTCEncoder, classes: int, **sizes: Any
 ) -> SiameseClassifier:
     """Start E2E-R, with the decoder of the recogniser that is its backbone."""
     recognizer = load_recognizer(Path(encoder.backbone.source))

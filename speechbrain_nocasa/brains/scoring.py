@@ -1,13 +1,14 @@
 """The Brain that trains a pronunciation scorer, of any kind, on any corpus."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import speechbrain as sb
 import torch
+from speechbrain.dataio.batch import PaddedBatch
+from speechbrain.utils.run_opts import RunOptions
 from torch import Tensor
 
 from ..corpus import Clip
@@ -18,8 +19,9 @@ from ..metrics import confusion_matrices, rating_metrics
 from ..models.calibration import Calibration, Logistic, shortfall
 from ..models.pronunciation import PronunciationModel
 from .calibration import calibrate_on_prompts
+from .costs import classification_cost
 from .ctc import CTCBrain
-from .data import make_dataset
+from .data import Dataset, clips_of, make_dataset, unpad
 
 _SETTLING_CLIPS = 256
 
@@ -31,13 +33,15 @@ class ScoringBrain(CTCBrain):
     ---------
     model : PronunciationModel
         The scorer to train, with its intake and scale.
-    loss_class : callable
-        Makes a `ScoringLoss` from the training ranks and the class count.
-    mismatch_prob : float
-        Beyond the paper: the chance that a clip is trained as the lowest
-        class, against another clip's prompt.
-    **options
-        As for `CTCBrain`.
+    hparams, run_opts
+        As for `CTCBrain`. It also reads `compute_cost`, `class_weights`,
+        `mismatch_prob` (the chance that a clip is trained as the lowest class,
+        against another clip's prompt) and, if there is one, `ctc_weight`.
+
+    Attributes
+    ----------
+    probabilities : dict
+        After `evaluate`, the class probabilities of each clip, by id.
     """
 
     dev_error, dev_merit = "MAE", "UAR"
@@ -45,36 +49,32 @@ class ScoringBrain(CTCBrain):
     def __init__(
         self,
         model: PronunciationModel,
-        *,
-        loss_class: Callable[..., ScoringLoss],
-        mismatch_prob: float,
-        **options: Any,
+        hparams: dict,
+        run_opts: RunOptions | dict | None = None,
     ) -> None:
-        super().__init__(model.scorer, model.intake, **options)
+        super().__init__(model.scorer, model.intake, hparams, run_opts)
         assert model.scale is not None
         self.scale, self.uncalibrated = model.scale, model.calibration
-        self.loss_class, self.mismatch_prob = loss_class, mismatch_prob
+        self.cost = classification_cost(hparams["compute_cost"])
 
-    def train_on(
-        self, train: Sequence[Clip], dev: Sequence[Clip], epochs: int
-    ) -> None:
-        """Train or resume, then load the best epoch (no dev: the last)."""
-        usable = [clip for clip in train if clip.status == "ok"]
-        ranks = [clip.rank for clip in usable]
-        self.loss = self.loss_class(ranks, len(self.scale))
+    def before_training(self, train_set: Dataset) -> None:
+        """Weight the classes, and choose clips for the scorer to settle on."""
+        clips = clips_of(train_set)
+        self.loss = ScoringLoss(
+            [clip.rank for clip in clips],
+            len(self.scale),
+            self.cost,
+            self.hparams.class_weights,
+            getattr(self.hparams, "ctc_weight", 0.0),
+        )
         some = random.Random(self.seed).sample(
-            usable, min(len(usable), _SETTLING_CLIPS)
+            clips, min(len(clips), _SETTLING_CLIPS)
         )
         self.settling_set = make_dataset(some, self.intake)
-        super().train_on(train, dev, epochs)
-
-    def predict(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
-        """Return the class probabilities of each usable clip, by id."""
-        self.test(make_dataset(clips, self.intake))
-        return self.probabilities
+        super().before_training(train_set)
 
     def calibrate(self, splits: Mapping[str, Sequence[Clip]]) -> Calibration:
-        """After `predict`, calibrate on dev, or the feedback alone on train."""
+        """After `evaluate`, calibrate on dev, or feedback alone on train."""
         dev = [clip for clip in splits["dev"] if clip.id in self.probabilities]
         calibration = self.uncalibrated
         if self.network.gives_feedback:
@@ -91,33 +91,36 @@ class ScoringBrain(CTCBrain):
         self.probabilities: dict[str, np.ndarray] = {}
         self.ranks: list[int] = []
 
-    def compute_forward(self, batch: dict, stage: sb.Stage) -> Classified:
-        """Score a batch, augmented if training."""
-        frozen, prompts = self.frozen_states(batch, stage), batch["tokens"]
-        batch["mismatched"] = None
+    def compute_forward(
+        self, batch: PaddedBatch, stage: sb.Stage
+    ) -> tuple[Classified, list[int], Tensor | None]:
+        """Return the ratings, each one's row, and which had a wrong prompt."""
+        frozen, rows = self.frozen_states(batch, stage)
+        tokens, mismatched = unpad(batch.tokens), None
+        prompts = [tokens[row] for row in rows]
         if stage == sb.Stage.TRAIN:
-            prompts, changed = mismatch_prompts(prompts, self.mismatch_prob)
-            batch["mismatched"] = changed.to(self.device)
-        prompts = [tokens.to(self.device) for tokens in prompts]
-        return self.modules.network(frozen, prompts)
+            prompts, changed = mismatch_prompts(
+                prompts, self.hparams.mismatch_prob
+            )
+            mismatched = changed.to(self.device)
+        prompts = [prompt.to(self.device) for prompt in prompts]
+        return self.modules.network(frozen, prompts), rows, mismatched
 
     def compute_objectives(
-        self, scored: Classified, batch: dict, stage: sb.Stage
+        self, predictions: tuple, batch: PaddedBatch, stage: sb.Stage
     ) -> Tensor:
         """Return the loss, and outside training keep the predictions."""
+        scored, rows, mismatched = predictions
+        ranks = [batch.clip[row].rank for row in rows]
         if stage != sb.Stage.TRAIN:
             self.refuse_divergence(scored.logits)
             probabilities = scored.logits.float().softmax(1).cpu().numpy()
-            self.probabilities.update(
-                zip(batch["id"], probabilities, strict=True)
-            )
-            self.ranks += batch["rank"]
+            self.probabilities.update(zip(batch.id, probabilities, strict=True))
+            self.ranks += ranks
         if stage == sb.Stage.TEST:
             return scored.logits.new_zeros(())  # Its scores may be withheld.
-        ranks = torch.tensor(batch["rank"], device=self.device)
-        return self.loss(
-            scored.logits, scored.prompt_loss, ranks, batch["mismatched"]
-        )
+        targets = torch.tensor(ranks, device=self.device)
+        return self.loss(scored.logits, scored.prompt_loss, targets, mismatched)
 
     def on_stage_end(
         self, stage: sb.Stage, stage_loss: float, epoch: int | None = None
@@ -135,5 +138,5 @@ class ScoringBrain(CTCBrain):
         return {n: float(metrics[n]) for n in ("UAR", "accuracy", "MAE")}
 
     def _settling_batches(self) -> Iterator[tuple[list, list]]:
-        for batch in self.eval_loader(self.settling_set):
-            yield self.frozen_states(batch, sb.Stage.VALID), batch["tokens"]
+        for batch in self.make_dataloader(self.settling_set, sb.Stage.VALID):
+            yield self.frozen_part(unpad(batch.sig)), unpad(batch.tokens)

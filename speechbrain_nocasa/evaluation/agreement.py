@@ -23,6 +23,14 @@ logger = logging.getLogger(__name__)
 
 Predictions = Mapping[str, Mapping[str, np.ndarray]]
 
+# What `write_agreement` may write.
+AGREEMENT_FILES = (
+    "metrics.json",
+    "tables.md",
+    "predictions_dev.csv",
+    "predictions_test.csv",
+)
+
 
 def write_agreement(
     splits: Mapping[str, Sequence[RatedSentence]],

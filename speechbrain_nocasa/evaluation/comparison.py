@@ -20,6 +20,15 @@ logger = logging.getLogger(__name__)
 # The ratings of each rater, or of each ablation, by its name.
 Ratings = Mapping[str, Mapping[Trial, Rating]]
 
+# What `compare_raters` may write.
+COMPARISON_FILES = (
+    "tables.md",
+    "raters.json",
+    "raters.png",
+    "ratings.csv",
+    "llm_requests.jsonl",
+)
+
 
 def compare_raters(
     rater_sets: Mapping[str, RaterSet],
@@ -52,7 +61,7 @@ def compare_raters(
     if requests:
         lines = [json.dumps(r, ensure_ascii=False) + "\n" for r in requests]
         path.write_text("".join(lines), encoding="utf-8")
-        logger.info(f"Sent nothing. {path} has the {len(lines)} requests.")
+        logger.info(f"Sent nothing. {path.name} has the {len(lines)} requests.")
     return ratings
 
 

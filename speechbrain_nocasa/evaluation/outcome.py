@@ -24,6 +24,15 @@ from .record import reading_record, write_record
 logger = logging.getLogger(__name__)
 
 _FILE = "outcome.json"
+# What `Outcome.write` may write.
+OUTCOME_FILES = (
+    _FILE,
+    "metrics.json",
+    "predictions_dev.csv",
+    "predictions_test.csv",
+    "confusion_dev.png",
+    "confusion_test.png",
+)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,13 @@ from ..text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
+# What `write_transcripts` may write.
+TRANSCRIPT_FILES = (
+    "metrics.json",
+    "transcripts_dev.csv",
+    "transcripts_test.csv",
+)
+
 
 def write_transcripts(
     splits: Mapping[str, Sequence[Clip]],

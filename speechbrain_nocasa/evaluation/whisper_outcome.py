@@ -16,6 +16,8 @@ from .record import reading_record, write_record
 logger = logging.getLogger(__name__)
 
 _FILE = "heard.json"
+# What `WhisperOutcome.write` may write.
+WHISPER_FILES = _FILE, "metrics.json", "transcripts.csv"
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from torch import Tensor, nn
 from ..audio import SAMPLE_RATE, resample
 
 
-class SpeedPerturbation:
-    """Plays each clip at a speed of its own; SpeechBrain's draws one a batch.
+class SpeedPerturbation(nn.Module):
+    """Plays waveforms at a random speed, resampled as recordings are read.
+
+    SpeechBrain's `SpeedPerturb` has another filter, and so other results.
 
     Arguments
     ---------
@@ -20,18 +22,20 @@ class SpeedPerturbation:
 
     Example
     -------
-    >>> SpeedPerturbation([125])(torch.zeros(16000)).shape
-    torch.Size([12800])
+    >>> SpeedPerturbation([125])(torch.zeros(1, 16000)).shape
+    torch.Size([1, 12800])
     """
 
     def __init__(self, speeds: Sequence[int]) -> None:
+        super().__init__()
         self.speeds = speeds
 
-    def __call__(self, samples: Tensor) -> Tensor:
-        """Return one clip, which is on the CPU, at a random speed."""
+    def forward(self, waveforms: Tensor) -> Tensor:
+        """Return [B, T] waveforms, which are on the CPU, at one new speed."""
         speed = self.speeds[int(torch.randint(len(self.speeds), ()))]
         rate = round(SAMPLE_RATE * speed / 100)
-        return torch.from_numpy(resample(samples.numpy(), rate))
+        played = [resample(samples, rate) for samples in waveforms.numpy()]
+        return torch.stack([*map(torch.from_numpy, played)])
 
 
 def mismatch_prompts(

@@ -1,6 +1,6 @@
 """A joint CTC-attention recogniser of letters or phones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -19,6 +19,7 @@ from .network import CTCNetwork
 from .padding import lengths_of
 
 _IGNORED = -100
+_CROSS_ENTROPY = nn.CrossEntropyLoss(reduction="none")
 
 
 class AttentionDecoder(nn.Module):
@@ -122,20 +123,16 @@ class Recognizer(CTCNetwork):
         self,
         frozen: Sequence[Tensor],
         transcripts: Sequence[Tensor],
-        label_smoothing: float = 0.0,
+        cost: Callable[[Tensor, Tensor], Tensor] = _CROSS_ENTROPY,
     ) -> Recognized:
         """Return the losses of the tokens, given `encoder.frozen_part`."""
         encoded = self.encoder(frozen)
         ended = [F.pad(tokens, (0, 1), value=END) for tokens in transcripts]
         targets = pad_sequence(ended, batch_first=True, padding_value=_IGNORED)
         logits = self.output(self.decoder(encoded, targets.clamp(min=0)))
-        losses = F.cross_entropy(
-            logits.float().mT,
-            targets,
-            ignore_index=_IGNORED,
-            reduction="none",
-            label_smoothing=label_smoothing,
-        )
+        is_token = targets != _IGNORED
+        costs = cost(logits[is_token].float(), targets[is_token])
+        losses = costs.new_zeros(targets.shape).masked_scatter(is_token, costs)
         return Recognized(
             encoded,
             self.ctc_loss(encoded, transcripts),

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -96,9 +96,12 @@ class Whisper(nn.Module):
         }
 
     def forward(
-        self, clips: Sequence[np.ndarray], transcripts: Sequence[list[int]]
+        self,
+        clips: Sequence[np.ndarray],
+        transcripts: Sequence[list[int]],
+        cost: Callable[[Tensor, Tensor], Tensor] = F.cross_entropy,
     ) -> Tensor:
-        """Return the mean loss per token of the clips' transcripts."""
+        """Return the mean `cost` per token of the clips' transcripts."""
         start, end = self.source.start, self.source.end
         outputs, targets = [], []
         for group, states, _ in self._encode(clips, may_thin=False):
@@ -112,7 +115,7 @@ class Whisper(nn.Module):
             outputs.append(states[labels != _IGNORED])
             targets.append(labels[labels != _IGNORED])
         logits = self.model.proj_out(torch.cat(outputs))
-        return F.cross_entropy(logits.float(), torch.cat(targets))
+        return cost(logits.float(), torch.cat(targets)).mean()
 
     @torch.no_grad()
     def transcribe(self, clips: Sequence[np.ndarray]) -> list[str | None]:

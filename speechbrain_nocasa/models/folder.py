@@ -36,6 +36,8 @@ PURPOSES = {
     "whisper": "a Whisper model with no rater, for `nocasa fluency --asr`",
     "fluency": "a fluency model, for `nocasa fluency --model`",
 }
+_UNHASHED_AT_FIRST = "README.md", "backbone/sentencepiece.model"
+_LEFT_BY_FILE_BROWSERS = ".DS_Store", "Thumbs.db", "desktop.ini"
 
 
 class _LateBar(huggingface_hub.utils.tqdm):
@@ -71,6 +73,26 @@ def kind_of(folder: Path) -> str | None:
         return config["kind"]
 
 
+def foreign_files(folder: Path) -> list[Path]:
+    """Return a folder's files that no export wrote, or that changed since."""
+    try:
+        config = read_json(folder / "model.json")
+        saved = {**config["files"], **config.get("other_files", {})}
+    except (KeyError, OSError, TypeError, ValueError):
+        config, saved = {}, {}
+    # The first release hashed only what it loads as JSON or safetensors.
+    unhashed = _UNHASHED_AT_FIRST if "other_files" not in config else ()
+    own = {"model.json", *unhashed} if config else ()
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and path.name not in _LEFT_BY_FILE_BROWSERS
+        and (name := path.relative_to(folder).as_posix()) not in own
+        and (name not in saved or _hash(path) != saved[name])
+    ]
+
+
 @contextmanager
 def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
     """Give a draft to put the weights in, then replace `folder` with it."""
@@ -78,13 +100,14 @@ def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
     with replacing(folder) as draft:
         draft.mkdir()
         yield draft
-        config["files"] = {
-            path.relative_to(draft).as_posix(): _hash(path)
-            for path in sorted(draft.rglob("*"))
-            if path.suffix in (".json", ".safetensors")
-        }
-        write_json(draft / "model.json", config)
         (draft / "README.md").write_text(card, encoding="utf-8")
+        # Loading checks the first. The others may be edited, or left behind.
+        config["files"], config["other_files"] = {}, {}
+        for path in filter(Path.is_file, sorted(draft.rglob("*"))):
+            is_checked = path.suffix in (".json", ".safetensors")
+            hashes = config["files" if is_checked else "other_files"]
+            hashes[path.relative_to(draft).as_posix()] = _hash(path)
+        write_json(draft / "model.json", config)
     clear_drafts(folder)
 
 

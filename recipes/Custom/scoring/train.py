@@ -12,10 +12,12 @@ import speechbrain as sb
 from custom_prepare import prepare_custom
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-from speechbrain_nocasa.brains.data import mark_unknown_prompts
+from speechbrain_nocasa.brains.data import dataio_prep, mark_unknown_prompts
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.new_scorers import new_scorer
+from speechbrain_nocasa.brains.scoring import ScoringBrain
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.evaluation.outcome import Outcome
+from speechbrain_nocasa.evaluation.outcome import OUTCOME_FILES, Outcome
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.models.backbone import Backbone
 from speechbrain_nocasa.models.pronunciation import (
@@ -26,8 +28,7 @@ from speechbrain_nocasa.scale import Scale
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
-    output_folder = Path(hparams["output_folder"])
-    save_folder = Path(hparams["save_folder"])
+    run, modules = hparams["run_folder"], hparams["modules"]
     backbone = Backbone(hparams["backbone"])
     intake = Intake(
         backbone, hparams["trim_silence"], hparams["speech_threshold"]
@@ -37,31 +38,32 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     if not hparams["skip_prep"]:
         run_on_main(
             prepare_custom,
-            args=[Path(hparams["table"]), save_folder, intake, scale],
+            args=[Path(hparams["table"]), run.manifest_folder, intake, scale],
             kwargs={
                 "dev_share": hparams["dev_share"],
                 "seed": hparams["seed"],
             },
         )
-    splits = read_manifest(save_folder, hparams["train_on_all"])
+    splits = read_manifest(run.manifest_folder, hparams["train_on_all"])
 
     sb.utils.seed_everything(hparams["seed"])
-    encoder = hparams["model"]["encoder"](backbone, masking=hparams["masking"])
-    prompts = [clip.text for clip in splits["train"] if clip.status == "ok"]
-    scorer = hparams["model"]["scorer"](encoder, len(scale), prompts)
+    encoder = modules["encoder"](backbone)
+    scorer = new_scorer(modules["scorer"], encoder, len(scale), splits["train"])
     splits = mark_unknown_prompts(splits, scorer)
+    datasets = dataio_prep(splits, intake)
     model = PronunciationModel(scorer, intake, scale)
-    brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
-    brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
-    predictions = brain.predict(splits["dev"] + splits["test"])
+    brain = ScoringBrain(model, hparams, run_opts)
+    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+    brain.evaluate(datasets["held_out"])
 
     if if_main_process():
-        outcome = Outcome(splits, predictions, scale)
-        metrics = outcome.write(output_folder)
+        outcome = Outcome(splits, brain.probabilities, scale)
         model = model._replace(calibration=brain.calibrate(splits))
-        save_model(model, output_folder / "model", metrics)
+        with run.results() as folder:
+            metrics = outcome.write(folder)
+            save_model(model, folder / "model", metrics)
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, run_opts):
+    with experiment(sys.argv, OUTCOME_FILES) as (hparams, run_opts):
         main(hparams, run_opts)

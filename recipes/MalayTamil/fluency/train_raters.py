@@ -9,11 +9,14 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from speechbrain.utils.distributed import if_main_process, infer_device
+from speechbrain.utils.distributed import if_main_process
 
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.errors import InputError
-from speechbrain_nocasa.evaluation.comparison import compare_raters
+from speechbrain_nocasa.evaluation.comparison import (
+    COMPARISON_FILES,
+    compare_raters,
+)
 from speechbrain_nocasa.evaluation.whisper_outcome import WhisperOutcome
 from speechbrain_nocasa.fluency import study as studies
 from speechbrain_nocasa.models.fluency import (
@@ -54,23 +57,22 @@ def main(hparams: dict, device: str) -> None:
     rater_sets = {name: study.train(known[name]) for name in names}
     ablations = study.ablations(known[ablated]) if ablated else {}
     dry = [*llms] if hparams["llm_dry_run"] else []
-    ratings = compare_raters(
-        rater_sets, ablated, ablations, trials, dry, folder
-    )
-
-    metrics = dict(studies.reports(ratings[names[0]]))
-    save_fluency(
-        run / "model",
-        {name: rater_set.states for name, rater_set in rater_sets.items()},
-        names[0],
-        min_pause,
-        study.norms(),
-        folder / "model",
-        metrics,
-    )
+    with hparams["run_folder"].results() as folder:
+        ratings = compare_raters(
+            rater_sets, ablated, ablations, trials, dry, folder
+        )
+        save_fluency(
+            run / "model",
+            {name: rater_set.states for name, rater_set in rater_sets.items()},
+            names[0],
+            min_pause,
+            study.norms(),
+            folder / "model",
+            dict(studies.reports(ratings[names[0]])),
+        )
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, run_opts):
+    with experiment(sys.argv, COMPARISON_FILES) as (hparams, run_opts):
         if if_main_process():  # It is light, and must not ask an LLM twice.
-            main(hparams, run_opts.device or infer_device())
+            main(hparams, str(run_opts.device))

@@ -14,14 +14,19 @@ import speechbrain as sb
 from nbtale_prepare import read_nbtale
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
+from speechbrain_nocasa.brains.data import dataio_prep
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.recognition import RecognitionBrain
 from speechbrain_nocasa.corpus import (
     Clip,
     read_clips,
     read_manifest,
     write_manifest,
 )
-from speechbrain_nocasa.evaluation.transcripts import write_transcripts
+from speechbrain_nocasa.evaluation.transcripts import (
+    TRANSCRIPT_FILES,
+    write_transcripts,
+)
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.models.new_alphabet import NewAlphabetBackbone
 from speechbrain_nocasa.models.pronunciation import save_recognizer
@@ -47,7 +52,7 @@ def prepare(hparams: dict) -> None:
         )
     write_manifest(
         clips,
-        Path(hparams["save_folder"]),
+        hparams["run_folder"].manifest_folder,
         make_intake(hparams, clips),
         scale=None,
         dev_share=hparams["dev_share"],
@@ -56,28 +61,27 @@ def prepare(hparams: dict) -> None:
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
+    run, modules = hparams["run_folder"], hparams["modules"]
     if not hparams["skip_prep"]:
         run_on_main(prepare, args=[hparams])
-    splits = read_manifest(
-        Path(hparams["save_folder"]), hparams["train_on_all"]
-    )
+    splits = read_manifest(run.manifest_folder, hparams["train_on_all"])
     intake = make_intake(hparams, chain(*splits.values()))
 
     sb.utils.seed_everything(hparams["seed"])
-    recognizer = hparams["recognizer"](hparams["encoder"](intake.backbone))
-    brain = hparams["brain"](
-        recognizer, intake, hparams=hparams, run_opts=run_opts
-    )
-    brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
-    heard = brain.transcribe(splits["dev"] + splits["test"])
+    datasets = dataio_prep(splits, intake)
+    recognizer = modules["recognizer"](modules["encoder"](intake.backbone))
+    brain = RecognitionBrain(recognizer, intake, hparams, run_opts)
+    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+    brain.evaluate(datasets["held_out"])
 
     if if_main_process():
-        folder = Path(hparams["output_folder"])
+        heard = brain.heard | brain.baseline(datasets["held_out"])
         vocabulary = intake.backbone.vocabulary
-        metrics = write_transcripts(splits, heard, vocabulary, folder)
-        save_recognizer(recognizer, folder / "model", metrics)
+        with run.results() as folder:
+            metrics = write_transcripts(splits, heard, vocabulary, folder)
+            save_recognizer(recognizer, folder / "model", metrics)
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, run_opts):
+    with experiment(sys.argv, TRANSCRIPT_FILES) as (hparams, run_opts):
         main(hparams, run_opts)

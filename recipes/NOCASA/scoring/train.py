@@ -13,10 +13,12 @@ import speechbrain as sb
 from nocasa_prepare import prepare_nocasa, write_submission
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-from speechbrain_nocasa.brains.data import mark_unknown_prompts
+from speechbrain_nocasa.brains.data import dataio_prep, mark_unknown_prompts
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.new_scorers import new_scorer
+from speechbrain_nocasa.brains.scoring import ScoringBrain
 from speechbrain_nocasa.corpus import read_manifest
-from speechbrain_nocasa.evaluation.outcome import Outcome
+from speechbrain_nocasa.evaluation.outcome import OUTCOME_FILES, Outcome
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.models.backbone import Backbone
 from speechbrain_nocasa.models.pronunciation import (
@@ -27,19 +29,19 @@ from speechbrain_nocasa.scale import Scale
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
-    output_folder = Path(hparams["output_folder"])
-    save_folder = Path(hparams["save_folder"])
+    run, modules = hparams["run_folder"], hparams["modules"]
     backbone = Backbone(hparams["backbone"])
     intake = Intake(
         backbone, hparams["trim_silence"], hparams["speech_threshold"]
     )
     scale = Scale(hparams["scale"])
 
+    data_folder = Path(hparams["data_folder"])
     train_on_all = hparams["train_on_all"]
     if not hparams["skip_prep"]:
         run_on_main(
             prepare_nocasa,
-            args=[Path(hparams["data_folder"]), save_folder, intake, scale],
+            args=[data_folder, run.manifest_folder, intake, scale],
             kwargs={
                 "restore_letters": hparams["restore_letters"],
                 "dev_share": 0 if train_on_all else hparams["dev_share"],
@@ -47,26 +49,28 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
                 "seed": hparams["seed"],
             },
         )
-    splits = read_manifest(save_folder, train_on_all)
+    splits = read_manifest(run.manifest_folder, train_on_all)
 
     sb.utils.seed_everything(hparams["seed"])
-    encoder = hparams["model"]["encoder"](backbone, masking=hparams["masking"])
-    prompts = [clip.text for clip in splits["train"] if clip.status == "ok"]
-    scorer = hparams["model"]["scorer"](encoder, len(scale), prompts)
+    encoder = modules["encoder"](backbone)
+    scorer = new_scorer(modules["scorer"], encoder, len(scale), splits["train"])
     splits = mark_unknown_prompts(splits, scorer)
+    datasets = dataio_prep(splits, intake)
     model = PronunciationModel(scorer, intake, scale)
-    brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
-    brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
-    predictions = brain.predict(splits["dev"] + splits["test"])
+    brain = ScoringBrain(model, hparams, run_opts)
+    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+    brain.evaluate(datasets["held_out"])
 
     if if_main_process():
-        outcome = Outcome(splits, predictions, scale)
-        metrics = outcome.write(output_folder)
-        write_submission(output_folder, outcome)
+        outcome = Outcome(splits, brain.probabilities, scale)
         model = model._replace(calibration=brain.calibrate(splits))
-        save_model(model, output_folder / "model", metrics)
+        with run.results() as folder:
+            metrics = outcome.write(folder)
+            write_submission(folder, outcome)
+            save_model(model, folder / "model", metrics)
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, run_opts):
+    results = *OUTCOME_FILES, "submission.csv"
+    with experiment(sys.argv, results) as (hparams, run_opts):
         main(hparams, run_opts)

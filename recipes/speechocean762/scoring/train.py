@@ -11,10 +11,13 @@ import speechbrain as sb
 from speechbrain.utils.distributed import if_main_process, run_on_main
 from speechocean762_prepare import CREDIT, LIMITS, prepare_speechocean762
 
+from speechbrain_nocasa.brains.data import dataio_prep
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.multi_aspect import MultiAspectBrain
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
 from speechbrain_nocasa.evaluation.agreement import (
+    AGREEMENT_FILES,
     agreement_tables,
     write_agreement,
 )
@@ -30,8 +33,7 @@ from speechbrain_nocasa.text.english.reader import EnglishReader
 
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
-    output_folder = Path(hparams["output_folder"])
-    save_folder = Path(hparams["save_folder"])
+    run, modules = hparams["run_folder"], hparams["modules"]
     backbone = Backbone(hparams["backbone"])
     intake = Intake(
         backbone, True, hparams["speech_threshold"], "English", EnglishReader()
@@ -42,7 +44,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     if not hparams["skip_prep"]:
         run_on_main(
             prepare_speechocean762,
-            args=[Path(hparams["data_folder"]), save_folder, intake],
+            args=[Path(hparams["data_folder"]), run.manifest_folder, intake],
             kwargs={
                 "url": hparams["data_url"],
                 "speaker_table": hparams["speaker_table"],
@@ -50,33 +52,35 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
                 "seed": hparams["seed"],
             },
         )
-    splits = read_manifest(save_folder, hparams["train_on_all"], RatedSentence)
+    splits = read_manifest(
+        run.manifest_folder, hparams["train_on_all"], RatedSentence
+    )
 
     sb.utils.seed_everything(hparams["seed"])
-    model = PronunciationModel(
-        hparams["scorer"](hparams["encoder"](backbone)), intake
-    )
-    brain = hparams["brain"](model, hparams=hparams, run_opts=run_opts)
-    brain.train_on(splits["train"], splits["dev"], hparams["number_of_epochs"])
-    predictions = brain.predict(splits["dev"] + splits["test"])
+    datasets = dataio_prep(splits, intake)
+    scorer = modules["scorer"](modules["encoder"](backbone))
+    model = PronunciationModel(scorer, intake)
+    brain = MultiAspectBrain(model, hparams, run_opts)
+    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+    brain.evaluate(datasets["held_out"])
+    predictions = brain.scores
     calibration = calibration or brain.calibrate(
         splits["dev"] or splits["train"]
     )
 
     if if_main_process():
-        metrics = write_agreement(splits, predictions, output_folder)
-        card = multi_aspect_card(
-            model.scorer, splits, CREDIT, agreement_tables(metrics), LIMITS
-        )
-        save_multi_aspect(
-            model._replace(calibration=calibration),
-            output_folder / "model",
-            card,
-            hparams["copy_backbone"],
-            hparams["compile_backbone"],
-        )
+        with run.results() as folder:
+            metrics = write_agreement(splits, predictions, folder)
+            tables = agreement_tables(metrics)
+            save_multi_aspect(
+                model._replace(calibration=calibration),
+                folder / "model",
+                multi_aspect_card(scorer, splits, CREDIT, tables, LIMITS),
+                hparams["copy_backbone"],
+                hparams["compile_backbone"],
+            )
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv) as (hparams, run_opts):
+    with experiment(sys.argv, AGREEMENT_FILES) as (hparams, run_opts):
         main(hparams, run_opts)

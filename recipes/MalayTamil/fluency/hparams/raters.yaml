@@ -49,3 +49,5 @@ llm_raters:
     llm_audio: !name:speechbrain_nocasa.fluency.raters.AudioLLMRater
         chat: !ref <chat>
         model: !ref <audio_llm_model>
+
+may_be_null: [ablation_rater]

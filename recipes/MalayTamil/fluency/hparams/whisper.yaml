@@ -62,6 +62,10 @@ semitones: [-2, 2]
 gains_db: [-6, 6]
 
 # ################################## Wiring ##################################
+# Each block can be replaced alone: see docs/training.md.
+
+epoch_counter: !new:speechbrain.utils.epoch_loop.EpochCounter
+    limit: !ref <number_of_epochs>
 
 augmentation: !new:speechbrain_nocasa.fluency.tuning.Augmentation
     aug_a: !ref <aug_a>
@@ -78,32 +82,44 @@ augmentation: !new:speechbrain_nocasa.fluency.tuning.Augmentation
         semitones: !ref <semitones>
         gains_db: !ref <gains_db>
 
-model: !name:speechbrain_nocasa.lobes.whisper.Whisper
-    lora_rank: !ref <lora_rank>
-    lora_alpha: !ref <lora_alpha>
-    masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
-        time_start_prob: !ref <time_mask_prob>
-        time_width: !ref <time_mask_width>
-        feature_start_prob: !ref <feature_mask_prob>
-        feature_width: !ref <feature_mask_width>
-    gradient_checkpointing: !ref <gradient_checkpointing>
+wav_augment: null  # applied after AugA and AugB
+
+masking: !include:../../../../hparams/shared/masking.yaml
+    time_start_prob: !ref <time_mask_prob>
+    time_width: !ref <time_mask_width>
+    feature_start_prob: !ref <feature_mask_prob>
+    feature_width: !ref <feature_mask_width>
+
+# train.py builds these, so that no weights load before the data is checked.
+modules:
+    whisper: !name:speechbrain_nocasa.lobes.whisper.Whisper
+        lora_rank: !ref <lora_rank>
+        lora_alpha: !ref <lora_alpha>
+        masking: !ref <masking>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+
+compute_cost: !name:speechbrain.nnet.losses.nll_loss
 
 opt_class: !name:torch.optim.AdamW
+    lr: !ref <lr>
     fused: True
 
-schedules:
-    encoder: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lr>
-        warmup_steps: !ref <warmup_steps>
-    decoder: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lr> * <decoder_lr_factor>
-        warmup_steps: !ref <warmup_steps>
+lr_annealing: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lr>
+    warmup_steps: !ref <warmup_steps>
 
-brain: !name:speechbrain_nocasa.brains.whisper.WhisperBrain
-    short_windows: !ref <short_windows>
-    opt_class: !ref <opt_class>
-    schedules: !ref <schedules>
-    batch_size: !ref <batch_size>
-    eval_batch_size: !ref <eval_batch_size>
-    num_workers: !ref <num_workers>
-    seed: !ref <seed>
+lr_annealing_decoder: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lr> * <decoder_lr_factor>
+    warmup_steps: !ref <warmup_steps>
+
+# The Brain adds the network, the optimizers, the schedules and the counter.
+checkpointer: !new:speechbrain.utils.checkpoints.Checkpointer
+    checkpoints_dir: !ref <save_folder>
+
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+
+# A run resumes though these change. What a path holds is compared instead.
+may_change_on_resume: [
+    adult_data, data_folder, folds, gradient_checkpointing, table, whisper,
+]

@@ -62,57 +62,63 @@ feature_mask_prob: 0.0
 feature_mask_width: 64
 
 # ################################## Wiring ##################################
+# Each block can be replaced alone: see docs/training.md.
 
-speed_perturb: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+epoch_counter: !new:speechbrain.utils.epoch_loop.EpochCounter
+    limit: !ref <number_of_epochs>
+
+wav_augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
     speeds: !ref <speeds>
 
-masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+masking: !include:../../../../hparams/shared/masking.yaml
     time_start_prob: !ref <time_mask_prob>
     time_width: !ref <time_mask_width>
     feature_start_prob: !ref <feature_mask_prob>
     feature_width: !ref <feature_mask_width>
 
+# train.py builds these, so that no weights load before the data is checked.
+modules:
+    encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
+        frozen_layers: !ref <frozen_layers>
+        keep_layers: !ref <keep_layers>
+        masking: !ref <masking>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    recognizer: !name:speechbrain_nocasa.lobes.recognizer.Recognizer
+        dnn_layers: !ref <dnn_layers>
+        dnn_dim: !ref <dnn_dim>
+        embedding_dim: !ref <embedding_dim>
+        hidden_dim: !ref <decoder_dim>
+        attention_dim: !ref <attention_dim>
+        attention_channels: !ref <attention_channels>
+        attention_kernel: !ref <attention_kernel>
+        dropout: !ref <dropout>
+
+# Of the attention decoder. The CTC loss has a share of ctc_weight.
+compute_cost: !name:speechbrain.nnet.losses.nll_loss
+    label_smoothing: !ref <label_smoothing>
+
 opt_class: !name:torch.optim.Adam
+    lr: !ref <lr>
     fused: True
 
-schedules:
-    head: !new:speechbrain_nocasa.brains.schedules.NewBob
-        initial_value: !ref <lr>
-        annealing_factor: !ref <annealing_factor>
-        improvement_threshold: !ref <improvement_threshold>
-    backbone: !new:speechbrain_nocasa.brains.schedules.NewBob
-        initial_value: !ref <backbone_lr>
-        annealing_factor: !ref <backbone_annealing_factor>
-        improvement_threshold: !ref <improvement_threshold>
+lr_annealing: !new:speechbrain.nnet.schedulers.NewBobScheduler
+    initial_value: !ref <lr>
+    annealing_factor: !ref <annealing_factor>
+    improvement_threshold: !ref <improvement_threshold>
 
-encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
-    frozen_layers: !ref <frozen_layers>
-    keep_layers: !ref <keep_layers>
-    masking: !ref <masking>
-    gradient_checkpointing: !ref <gradient_checkpointing>
+lr_annealing_backbone: !new:speechbrain.nnet.schedulers.NewBobScheduler
+    initial_value: !ref <backbone_lr>
+    annealing_factor: !ref <backbone_annealing_factor>
+    improvement_threshold: !ref <improvement_threshold>
 
-recognizer: !name:speechbrain_nocasa.lobes.recognizer.Recognizer
-    dnn_layers: !ref <dnn_layers>
-    dnn_dim: !ref <dnn_dim>
-    embedding_dim: !ref <embedding_dim>
-    hidden_dim: !ref <decoder_dim>
-    attention_dim: !ref <attention_dim>
-    attention_channels: !ref <attention_channels>
-    attention_kernel: !ref <attention_kernel>
-    dropout: !ref <dropout>
+# The Brain adds the network, the optimizers, the schedules and the counter.
+checkpointer: !new:speechbrain.utils.checkpoints.Checkpointer
+    checkpoints_dir: !ref <save_folder>
 
-brain: !name:speechbrain_nocasa.brains.recognition.RecognitionBrain
-    ctc_weight: !ref <ctc_weight>
-    label_smoothing: !ref <label_smoothing>
-    beam_size: !ref <beam_size>
-    decoding_ctc_weight: !ref <decoding_ctc_weight>
-    augment: !ref <speed_perturb>
-    opt_class: !ref <opt_class>
-    schedules: !ref <schedules>
-    batch_size: !ref <batch_size>
-    eval_batch_size: !ref <eval_batch_size>
-    num_workers: !ref <num_workers>
-    output_folder: !ref <output_folder>
-    save_folder: !ref <save_folder>
-    cache_folder: !ref <cache_folder>
-    seed: !ref <seed>
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+
+# A run resumes though these change. What a path holds is compared instead.
+may_change_on_resume: [
+    backbone, data_folder, gradient_checkpointing, table,
+]

@@ -66,9 +66,10 @@ ctc_weight: 0.0
 mismatch_prob: 0.0
 
 # ################################## Wiring ##################################
+# Each block can be replaced alone: see docs/training.md.
 
-pseudo_speakers: !new:speechbrain_nocasa.speakers.PseudoSpeakers
-    embedder: !name:speechbrain_nocasa.speakers.embedding.load_embedder
+pseudo_speakers: !include:../../../../hparams/shared/pseudo_speakers.yaml
+    embedder:
         source: !ref <speaker_model>
     fewest: !ref <min_speakers>
     most: !ref <max_speakers>
@@ -76,55 +77,62 @@ pseudo_speakers: !new:speechbrain_nocasa.speakers.PseudoSpeakers
     seed: !ref <seed>
     cache_folder: !ref <cache_folder>
 
-loss: !name:speechbrain_nocasa.losses.ScoringLoss
-    ordinal: !ref <ordinal_loss>
-    alpha: !ref <ordinal_alpha>
-    weighted: !ref <class_weights>
-    ctc_weight: !ref <ctc_weight>
+epoch_counter: !new:speechbrain.utils.epoch_loop.EpochCounter
+    limit: !ref <number_of_epochs>
 
-speed_perturb: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+wav_augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
     speeds: !ref <speeds>
 
-masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
+masking: !include:../../../../hparams/shared/masking.yaml
     time_start_prob: !ref <time_mask_prob>
     time_width: !ref <time_mask_width>
     feature_start_prob: !ref <feature_mask_prob>
     feature_width: !ref <feature_mask_width>
 
+# train.py builds these, so that no weights load before the data is checked.
+modules:
+    encoder: !name:speechbrain_nocasa.lobes.encoder.CTCEncoder
+        freeze: !ref <freeze_backbone>
+        frozen_layers: !ref <frozen_layers>
+        keep_layers: !ref <keep_layers>
+        masking: !ref <masking>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    scorer: !name:speechbrain_nocasa.lobes.scorers.gop.GOPClassifier
+        embedding_dim: !ref <embedding_dim>
+        d_model: !ref <d_model>
+        heads: !ref <attention_heads>
+        d_ffn: !ref <d_ffn>
+        layers: !ref <transformer_layers>
+        dropout: !ref <dropout>
+        pool_states: !ref <pool_states>
+
+compute_cost: !apply:speechbrain.utils.hparams.choice
+    value: !ref <ordinal_loss>
+    choices:
+        True: !name:speechbrain_nocasa.losses.ordinal_loss
+            alpha: !ref <ordinal_alpha>
+        False: !name:speechbrain.nnet.losses.nll_loss
+
 opt_class: !name:torch.optim.Adam
+    lr: !ref <lr>
     fused: True
 
-schedules:
-    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lr>
-        warmup_steps: !ref <warmup_steps>
-    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lr> * <backbone_lr_factor>
-        warmup_steps: !ref <warmup_steps>
+lr_annealing: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lr>
+    warmup_steps: !ref <warmup_steps>
 
-model: !include:../../../../hparams/models/gop_ctc.yaml
-    freeze_backbone: !ref <freeze_backbone>
-    frozen_layers: !ref <frozen_layers>
-    keep_layers: !ref <keep_layers>
-    gradient_checkpointing: !ref <gradient_checkpointing>
-    embedding_dim: !ref <embedding_dim>
-    d_model: !ref <d_model>
-    attention_heads: !ref <attention_heads>
-    d_ffn: !ref <d_ffn>
-    transformer_layers: !ref <transformer_layers>
-    dropout: !ref <dropout>
-    pool_states: !ref <pool_states>
+lr_annealing_backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lr> * <backbone_lr_factor>
+    warmup_steps: !ref <warmup_steps>
 
-brain: !name:speechbrain_nocasa.brains.scoring.ScoringBrain
-    loss_class: !ref <loss>
-    augment: !ref <speed_perturb>
-    mismatch_prob: !ref <mismatch_prob>
-    opt_class: !ref <opt_class>
-    schedules: !ref <schedules>
-    batch_size: !ref <batch_size>
-    eval_batch_size: !ref <eval_batch_size>
-    num_workers: !ref <num_workers>
-    output_folder: !ref <output_folder>
-    save_folder: !ref <save_folder>
-    cache_folder: !ref <cache_folder>
-    seed: !ref <seed>
+# The Brain adds the network, the optimizers, the schedules and the counter.
+checkpointer: !new:speechbrain.utils.checkpoints.Checkpointer
+    checkpoints_dir: !ref <save_folder>
+
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+
+# A run resumes though these change. What a path holds is compared instead.
+may_change_on_resume: [
+    backbone, data_folder, gradient_checkpointing, speaker_model,
+]

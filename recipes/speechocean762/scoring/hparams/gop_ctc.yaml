@@ -61,56 +61,64 @@ dictionary_prob: 0.5
 planted_prob: 0.25
 
 # ################################## Wiring ##################################
+# Each block can be replaced alone: see docs/training.md.
 
-encoder: !name:speechbrain_nocasa.lobes.tapped.TappedEncoder
-    taps: !ref <taps>
-    lora_layers: !ref <lora_layers>
-    lora_rank: !ref <lora_rank>
-    gradient_checkpointing: !ref <gradient_checkpointing>
-    masking: !new:speechbrain_nocasa.lobes.augment.BlockMasking
-        time_start_prob: !ref <time_mask_prob>
-        time_width: !ref <time_mask_width>
-        feature_start_prob: 0
-        feature_width: 1
+epoch_counter: !new:speechbrain.utils.epoch_loop.EpochCounter
+    limit: !ref <number_of_epochs>
 
-scorer: !name:speechbrain_nocasa.lobes.scorers.multi_aspect.MultiAspectNetwork
-    head_dim: !ref <head_dim>
-    rater_dim: !ref <rater_dim>
-    raters: !ref <raters>
-    state_dropout: !ref <state_dropout>
-    dropout: !ref <dropout>
+wav_augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
+    speeds: !ref <speeds>
 
-schedules:
-    head: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lr>
-        warmup_steps: !ref <warmup_steps>
-    backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <lora_lr>
-        warmup_steps: !ref <warmup_steps>
-    raters: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
-        peak: !ref <rater_lr>
-        warmup_steps: !ref <warmup_steps>
+masking: !include:../../../../hparams/shared/masking.yaml
+    time_start_prob: !ref <time_mask_prob>
+    time_width: !ref <time_mask_width>
+    feature_start_prob: 0
+    feature_width: 1
 
-brain: !name:speechbrain_nocasa.brains.multi_aspect.MultiAspectBrain
-    weights:
-        ctc: !ref <ctc_weight>
-        phone: !ref <phone_weight>
-        word: !ref <word_weight>
-        sentence: !ref <sentence_weight>
-    ctc_only_steps: !ref <ctc_only_steps>
-    dictionary_prob: !ref <dictionary_prob>
-    planted_prob: !ref <planted_prob>
-    expert_share: !ref <expert_share>
-    augment: !new:speechbrain_nocasa.lobes.augment.SpeedPerturbation
-        speeds: !ref <speeds>
-    opt_class: !name:torch.optim.AdamW
-        weight_decay: !ref <weight_decay>
-        fused: True
-    schedules: !ref <schedules>
-    batch_size: !ref <batch_size>
-    eval_batch_size: !ref <eval_batch_size>
-    num_workers: !ref <num_workers>
-    output_folder: !ref <output_folder>
-    save_folder: !ref <save_folder>
-    cache_folder: !ref <cache_folder>
-    seed: !ref <seed>
+# train.py builds these, so that no weights load before the data is checked.
+modules:
+    encoder: !name:speechbrain_nocasa.lobes.tapped.TappedEncoder
+        taps: !ref <taps>
+        lora_layers: !ref <lora_layers>
+        lora_rank: !ref <lora_rank>
+        masking: !ref <masking>
+        gradient_checkpointing: !ref <gradient_checkpointing>
+    scorer: !name:speechbrain_nocasa.lobes.scorers.multi_aspect.MultiAspectNetwork
+        head_dim: !ref <head_dim>
+        rater_dim: !ref <rater_dim>
+        raters: !ref <raters>
+        state_dropout: !ref <state_dropout>
+        dropout: !ref <dropout>
+
+# Of word and sentence scores.
+compute_cost: !name:speechbrain.nnet.losses.mse_loss
+
+opt_class: !name:torch.optim.AdamW
+    lr: !ref <lr>
+    weight_decay: !ref <weight_decay>
+    fused: True
+
+lr_annealing: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lr>
+    warmup_steps: !ref <warmup_steps>
+
+lr_annealing_backbone: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <lora_lr>
+    warmup_steps: !ref <warmup_steps>
+
+lr_annealing_raters: !new:speechbrain_nocasa.brains.schedules.WarmupThenDecay
+    peak: !ref <rater_lr>
+    warmup_steps: !ref <warmup_steps>
+
+# The Brain adds the network, the optimizers, the schedules and the counter.
+checkpointer: !new:speechbrain.utils.checkpoints.Checkpointer
+    checkpoints_dir: !ref <save_folder>
+
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+
+# A run resumes though these change. What a path holds is compared instead.
+may_change_on_resume: [
+    backbone, calibration_from, compile_backbone, copy_backbone,
+    data_folder, data_url, gradient_checkpointing, speaker_table,
+]
