@@ -35,9 +35,10 @@ from speechbrain_nocasa.text.alphabet import Alphabet
 
 def make_intake(hparams: dict, clips: Iterable[Clip]) -> Intake:
     alphabet = Alphabet([clip.text for clip in clips], hparams["units"])
-    backbone = NewAlphabetBackbone(hparams["backbone"], alphabet)
+    language = hparams["language"]
+    backbone = NewAlphabetBackbone(hparams["backbone"], alphabet, language)
     return Intake(
-        backbone, hparams["trim_silence"], hparams["speech_threshold"]
+        backbone, hparams["trim_silence"], hparams["speech_threshold"], language
     )
 
 

@@ -30,9 +30,10 @@ from speechbrain_nocasa.scale import Scale
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     run, modules = hparams["run_folder"], hparams["modules"]
-    backbone = Backbone(hparams["backbone"])
+    language = hparams["language"]
+    backbone = Backbone(hparams["backbone"], language)
     intake = Intake(
-        backbone, hparams["trim_silence"], hparams["speech_threshold"]
+        backbone, hparams["trim_silence"], hparams["speech_threshold"], language
     )
     scale = Scale(hparams["scale"])
 

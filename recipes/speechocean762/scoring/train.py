@@ -34,7 +34,7 @@ from speechbrain_nocasa.text.english.reader import EnglishReader
 
 def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     run, modules = hparams["run_folder"], hparams["modules"]
-    backbone = Backbone(hparams["backbone"])
+    backbone = Backbone(hparams["backbone"], "English")
     intake = Intake(
         backbone, True, hparams["speech_threshold"], "English", EnglishReader()
     )

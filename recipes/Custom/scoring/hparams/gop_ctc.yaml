@@ -12,6 +12,7 @@ cache_folder: !ref <output_folder>/cache  # null caches nothing
 # ################################### Data ###################################
 data_folder: sample
 table: !ref <data_folder>/table.csv
+language: null  # a name or a code; a multilingual backbone (MMS) needs it
 skip_prep: False
 scale: [1, 2, 3, 4, 5]  # numbers or names, worst first
 dev_share: 0.2  # of the training speakers, if no row's split is dev
@@ -119,6 +120,6 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, data_folder, gradient_checkpointing, table,
+    backbone, data_folder, gradient_checkpointing, language, table,
 ]
 may_be_null: [keep_layers]

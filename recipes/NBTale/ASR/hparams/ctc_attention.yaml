@@ -14,6 +14,7 @@ microphone: sennheiser  # the headset; or shure, on the table
 corpus_modules: [1, 2]
 table: null  # your own table, instead of NB Tale
 units: letters  # or phones
+language: null  # a name or a code; a multilingual backbone (MMS) needs it
 skip_prep: False
 dev_share: 0.1  # of the training speakers, if no row's split is dev
 train_on_all: False
@@ -120,5 +121,5 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, data_folder, gradient_checkpointing, table,
+    backbone, data_folder, gradient_checkpointing, language, table,
 ]

@@ -10,6 +10,7 @@ cache_folder: !ref <output_folder>/cache  # null caches nothing
 
 # ################################### Data ###################################
 data_folder: TeflonNorL2
+language: null  # a name or a code; a multilingual backbone (MMS) needs it
 skip_prep: False
 scale: [1, 2, 3, 4, 5]
 restore_letters: True  # oe, ae and aa become the Norwegian letters
@@ -134,5 +135,5 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, data_folder, gradient_checkpointing, speaker_model,
+    backbone, data_folder, gradient_checkpointing, language, speaker_model,
 ]
