@@ -23,7 +23,7 @@ from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
 from speechbrain_nocasa.lobes.scorers.prefix import PrefixClassifier
 from speechbrain_nocasa.lobes.scorers.siamese import SiameseClassifier
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
-from speechbrain_nocasa.losses import ordinal_cross_entropy
+from speechbrain_nocasa.losses import ordinal_loss
 from speechbrain_nocasa.models.backbone import Backbone
 from speechbrain_nocasa.storage.files import write_json
 
@@ -93,7 +93,7 @@ def step_seconds(
                 loss = rated.sentence.square().mean()
             else:
                 logits = scorer(frozen, prompts).logits.float()
-                loss = ordinal_cross_entropy(logits, ranks, 0.5).mean()
+                loss = ordinal_loss(logits.log_softmax(1), ranks)
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()

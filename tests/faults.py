@@ -25,7 +25,7 @@ CONTEXT.set_forkserver_preload(
     ]
 )
 FILE_EVENTS = "open", "os.mkdir", "os.remove", "os.rename", "shutil.rmtree"
-PLACES = {"checkpoint": "CKPT+", "export": "/.model."}
+PLACES = {"checkpoint": "CKPT+", "export": "/.nocasa-drafts/results"}
 
 
 def run_in_child(recipe, output, fault=None, **overrides):
@@ -63,6 +63,7 @@ def kill_at(place, moment):
             tick()
 
     if place == "update":
+        moment += 1  # The optimizer is tried out first.
         register_optimizer_step_post_hook(tick)
     else:
         sys.addaudithook(on_change)

@@ -9,11 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
+import speechbrain as sb
 import torch
 from running import RECIPES, run_row
 from tiny import ROOT
-
-from speechbrain_nocasa.brains.base import TrainingBrain
 
 NOTHING_RANDOM = {
     "speeds": [100],
@@ -31,32 +30,26 @@ def run(recipe, output, table, batch_size, is_random=True):
     options |= {"table": table} if "Custom" in recipe else {}
     options |= {} if is_random or "whisper" in recipe else NOTHING_RANDOM
     options = {k: v for k, v in options.items() if f"\n{k}:" in yaml}
-    notes, fit, train = {}, TrainingBrain.fit_best, torch.nn.Module.train
+    notes, fit, train = {}, sb.Brain.fit, torch.nn.Module.train
 
     def flat(brain):
         return torch.nn.utils.parameters_to_vector(brain.network.parameters())
 
-    def noting_fit(brain, dataset, *arguments):
+    def noting_fit(brain, epochs, loader, dev):
         before, step, seen = flat(brain), brain.fit_batch, []
 
         def noting_step(batch):
-            seen.extend(batch.get("id") or [u.id for u in batch["utterance"]])
+            seen.extend(batch.id)
             return step(batch)
 
         brain.fit_batch = noting_step
-        fit_epochs, brain.fit = brain.fit, lambda *a: (fit_epochs(*a), note())
-
-        def note():
-            change = (flat(brain) - before).detach()
-            notes.update(seen=seen, size=len(dataset), change=change)
-            notes["weights"] = flat(brain).detach()
-
-        fit(brain, dataset, *arguments)
+        fit(brain, epochs, loader, dev)
+        after = flat(brain).detach()
+        notes.update(seen=seen, size=len(loader.dataset), weights=after)
+        notes["change"] = after - before.detach()
 
     with ExitStack() as patches:
-        patches.enter_context(
-            mock.patch.object(TrainingBrain, "fit_best", noting_fit)
-        )
+        patches.enter_context(mock.patch.object(sb.Brain, "fit", noting_fit))
         if not is_random:
             patches.enter_context(
                 mock.patch.object(

@@ -1,6 +1,5 @@
 """A disk cache of what an encoder's frozen layers give."""
 
-import inspect
 import json
 from collections.abc import Sequence
 from itertools import compress
@@ -13,7 +12,11 @@ from torch import Tensor
 
 from ..lobes.encoder import CTCEncoder
 from ..storage.files import replacing
-from ..storage.fingerprints import fingerprint, weights_fingerprint
+from ..storage.fingerprints import (
+    code_fingerprint,
+    fingerprint,
+    weights_fingerprint,
+)
 
 # Left out of the hash, so that a fine-tuned backbone shares its source's cache.
 _ABOVE_THE_FROZEN_PART = {
@@ -59,8 +62,7 @@ class FrozenCache:
             json.dumps(config, sort_keys=True),
             encoder.backbone.normalizes,
             encoder.frozen_outputs,
-            inspect.getsource(CTCEncoder),
-            inspect.getsource(type(encoder)),
+            code_fingerprint(CTCEncoder, type(encoder)),
             transformers.__version__,
         ]
         self._salt = fingerprint(depends_on)

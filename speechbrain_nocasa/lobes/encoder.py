@@ -6,6 +6,7 @@ It runs in two steps, so that what the frozen lower part gives can be cached:
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +17,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..errors import InputError
 from .augment import BlockMasking
+from .fixed_norm import fix_batch_norms
 from .padding import lengths_of, map_padded
+from .precision import without_tf32
 from .sources import PretrainedCTC
 
 # Architectures whose Transformer layers can be run one by one on a padded
@@ -103,6 +106,7 @@ class CTCEncoder(nn.Module):
         self.has_new_head = backbone.has_new_head or self.depth < total
 
         self.model = backbone.load_model()
+        fix_batch_norms(self._base)
         self.frozen_layers = self.depth if freeze else frozen_layers
         self.masking = masking
         if self.depth < total:
@@ -172,7 +176,8 @@ class CTCEncoder(nn.Module):
             frozen = self._run(frozen, self.frozen_layers, self.depth, prefixes)
         lengths = lengths_of(frozen)
         states = pad_sequence(list(frozen), batch_first=True)
-        with torch.autocast(states.device.type, enabled=False):
+        exactly = without_tf32() if self.training else nullcontext()
+        with exactly, torch.autocast(states.device.type, enabled=False):
             logits = self.model.lm_head(self.model.dropout(states.float()))
         return Encoded(logits.log_softmax(-1), states, lengths)
 
@@ -199,8 +204,6 @@ class CTCEncoder(nn.Module):
         if self.model.config.model_type == "wav2vec2-conformer":
             # It is never used, which breaks DDP if it is trainable.
             frozen.append(base.encoder.pos_conv_embed)
-        # Batch statistics would tie a clip's output to its neighbours.
-        frozen += [m for m in base.modules() if isinstance(m, nn.BatchNorm1d)]
         for module in frozen:
             module.requires_grad_(False)
         self._frozen_modules = frozen

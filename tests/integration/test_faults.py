@@ -53,7 +53,7 @@ def test_ten_kills_end_in_the_unbroken_runs_model(recipe, tmp_path):
         code = run_in_child(recipe, broken, partial(kill_at, *kill), **options)
         assert code == -signal.SIGKILL, kill
     assert run_in_child(recipe, broken, **options) == 0
-    assert weights(whole) and not [*broken.glob(".model*")]
+    assert weights(whole) and not [*broken.glob(".nocasa*")]
     torch.testing.assert_close(weights(broken), weights(whole), atol=0, rtol=0)
     for name in "save/history.json", "metrics.json", "model/model.json":
         assert (broken / name).read_text() == (whole / name).read_text()
@@ -70,7 +70,7 @@ def test_a_full_disk_leaves_the_last_good_state(recipe, tmp_path):
         assert message.startswith(f"error: {tmp_path}") or "room" in message
         torch.testing.assert_close(weights(tmp_path), model, atol=0, rtol=0)
     assert len(read_json(tmp_path / "save/history.json")) == 2
-    assert not [*tmp_path.glob(".model*")]
+    assert not [*tmp_path.glob(".nocasa*")]
 
 
 def poison(monkeypatch, is_due):

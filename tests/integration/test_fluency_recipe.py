@@ -3,6 +3,7 @@
 import json
 import runpy
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from tiny_whisper import hearing
 from speechbrain_nocasa import FluencyScorer, InputError
 from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.audio import load_audio
+from speechbrain_nocasa.brains.data import clips_of
 from speechbrain_nocasa.brains.whisper import WhisperBrain
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.fluency.intake import FluencyIntake
@@ -84,24 +86,27 @@ def model(runs):
     return runs[1] / "model"
 
 
-def test_no_speaker_is_heard_by_a_model_tuned_on_them(settings, monkeypatch):
-    tuned_on, heard_by = {}, {}
-    train_on, transcribe = WhisperBrain.train_on, WhisperBrain.transcribe
+def test_each_fold_hears_new_speakers_and_is_then_freed(settings, monkeypatch):
+    tuned_on, heard_by, networks = {}, {}, []
+    fit, transcribe = WhisperBrain.fit, WhisperBrain.transcribe
 
-    def spy_on_training(brain, examples, *rest):
-        tuned_on[brain] = [utterance for utterance, _ in examples]
-        train_on(brain, examples, *rest)
+    def spy_on_training(brain, epochs, train_set, dev_set):
+        assert all(network() is None for network in networks)
+        networks.append(weakref.ref(brain.network))
+        tuned_on[brain.fold] = clips_of(train_set)
+        fit(brain, epochs, train_set, dev_set)
+        assert brain.optimizer_step == brain.updates
 
     def spy_on_hearing(brain, utterances):
-        heard_by.update(dict.fromkeys(utterances, brain))
+        heard_by.update(dict.fromkeys(utterances, brain.fold))
         return transcribe(brain, utterances)
 
-    monkeypatch.setattr(WhisperBrain, "train_on", spy_on_training)
+    monkeypatch.setattr(WhisperBrain, "fit", spy_on_training)
     monkeypatch.setattr(WhisperBrain, "transcribe", spy_on_hearing)
     output = tune(**settings)
     assert len(heard_by) == len(read_json(output / "heard.json")["texts"]) == 50
-    for utterance, brain in heard_by.items():
-        assert utterance.speaker not in {u.speaker for u in tuned_on[brain]}
+    for utterance, fold in heard_by.items():
+        assert utterance.speaker not in {u.speaker for u in tuned_on[fold]}
     assert {u.score for seen in tuned_on.values() for u in seen} == {"3", "4"}
     assert list(read_json(output / "metrics.json")) == [
         "dev, reading",
@@ -154,12 +159,13 @@ def test_augmented_audio_tunes_whisper_and_is_never_measured(
     adults = [
         {"audio": ROWS[i]["audio"], "transcript": "dewasa"} for i in (0, 1)
     ]
-    examples, train_on = [], WhisperBrain.train_on
-    monkeypatch.setattr(
-        WhisperBrain,
-        "train_on",
-        lambda brain, *args: (examples.extend(args[0]), train_on(brain, *args)),
-    )
+    examples, fit = [], WhisperBrain.fit
+
+    def spy(brain, epochs, train_set, dev_set):
+        examples.extend((e["clip"], e["changes"]) for e in train_set)
+        fit(brain, epochs, train_set, dev_set)
+
+    monkeypatch.setattr(WhisperBrain, "fit", spy)
     with pytest.raises(SystemExit, match="--adult_data"):
         tune(**settings, aug_a=True)
     adult_data = write_rows(tmp_path / "adults.csv", adults)

@@ -44,6 +44,7 @@ def test_rates_warm_up_then_decay_with_the_backbone_slower(settings):
             lr=0.01,
             backbone_lr_factor=0.1,
         )
+    del rates[0]  # The optimizer is tried out first.
     shares = [0.5, 1, 0.8, 0.6, 0.4, 0.2]
     assert rates[::2] == pytest.approx([0.01 * share for share in shares])
     assert rates[1::2] == pytest.approx([0.001 * share for share in shares])

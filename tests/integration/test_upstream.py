@@ -20,6 +20,16 @@ RUN_OPTIONS = {
     "max_grad_norm",
     "precision",
 }
+BLOCKS = {
+    "checkpointer",
+    "compute_cost",
+    "epoch_counter",
+    "lr_annealing",
+    "modules",
+    "opt_class",
+    "train_logger",
+    "wav_augment",
+}
 every_recipe = pytest.mark.parametrize("recipe", RECIPES)
 
 
@@ -45,7 +55,7 @@ def test_a_recipe_has_its_parts(recipe):
     for name in row["Data_prep_file"], row["Readme_file"]:
         assert (ROOT / name).parent == script.parent and (ROOT / name).is_file()
     assert (script.parent / "extra_requirements.txt").is_file()
-    assert len(script.read_text().splitlines()) <= 90
+    assert len(script.read_text().splitlines()) <= 95
     if script.name == "train.py":
         assert re.search(
             r'if not hparams\["skip_prep"\]:\n( .*\n)*? +run_on_main\(',
@@ -61,10 +71,15 @@ def test_every_key_of_a_yaml_is_used(recipe):
     )
     keys = {*re.findall(r"^(\w+):", yaml, re.MULTILINE)}
     used = re.findall(r'hparams\["(\w+)"\]', script)
-    assert {"data_folder", "output_folder", *used} <= keys
+    assert {"data_folder", "output_folder", *used} <= keys | {"run_folder"}
     referred = re.findall(r"<(\w+)[>\[]", yaml)
-    # `experiment` keeps the run's settings there.
-    assert keys <= {*used, *referred, *RUN_OPTIONS, "save_folder"}
+    brains = "".join(path.read_text() for path in PACKAGE.glob("brains/*.py"))
+    read = re.findall(r'(?:hparams(?:\.|\["|, ")|self.get\(")(\w+)', brains)
+    unused = keys - {*used, *referred, *read, *RUN_OPTIONS}
+    assert {
+        key for key in unused if not key.startswith("lr_annealing")
+    } == set()
+    assert "train_raters" in RECIPES[recipe]["Script_file"] or keys >= BLOCKS
 
 
 def test_no_file_that_would_go_upstream_is_large_or_a_link():

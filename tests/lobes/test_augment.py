@@ -15,7 +15,9 @@ def seed():
 
 def test_each_clip_draws_a_speed_that_moves_length_and_pitch():
     tone = torch.sin(2 * torch.pi * 1000 * torch.arange(16000) / 16000)
-    clips = [SpeedPerturbation([90, 100, 110])(tone) for _ in range(20)]
+    clips = [
+        SpeedPerturbation([90, 100, 110])(tone[None])[0] for _ in range(20)
+    ]
     found = {
         (round(len(c), -1), torch.fft.rfft(c, 16000).abs().argmax().item())
         for c in clips

@@ -1,3 +1,7 @@
+import importlib
+import sys
+from unittest import mock
+
 import pytest
 import torch
 import transformers
@@ -147,6 +151,35 @@ def test_the_cache_computes_once_and_is_never_stale(tmp_path):
     for entry in folder.iterdir():
         entry.write_bytes(entry.read_bytes()[:100])
     assert check([first]) == 5
+
+
+def test_the_cache_survives_a_comment_but_not_new_code(backbones, tmp_path):
+    def entries_after(name, body):
+        path = tmp_path / f"{name}.py"
+        path.write_text(
+            "from speechbrain_nocasa.lobes.encoder import CTCEncoder\n"
+            f"class Mine(CTCEncoder):\n    {body}\n"
+        )
+        with mock.patch.object(sys, "path", [str(tmp_path), *sys.path]):
+            importlib.invalidate_caches()
+            own = importlib.import_module(name).Mine
+        encoder = own(Backbone(backbones["english"]), frozen_layers=1)
+        FrozenCache(encoder, tmp_path / "cache")(noise(0.5))
+        return len([*(tmp_path / "cache").iterdir()])
+
+    assert entries_after("plain_encoder", "gain = 1") == 1
+    assert entries_after("commented_encoder", "gain = 1  # Why.") == 1
+    assert entries_after("changed_encoder", "gain = 2") == 2
+
+
+def test_a_conformers_statistics_stay_fixed_under_torchrun(tmp_path):
+    write_backbone(tmp_path, model_type="wav2vec2-conformer")
+    encoder = CTCEncoder(Backbone(tmp_path))
+    before = [buffer.clone() for buffer in encoder.buffers()]
+    encoder = torch.nn.SyncBatchNorm.convert_sync_batchnorm(encoder)
+    encode(encoder.train(), noise(0.5, 0.6))
+    assert any("running_mean" in name for name in encoder.state_dict())
+    torch.testing.assert_close([*encoder.buffers()], before, atol=0, rtol=0)
 
 
 def test_a_model_of_another_family_is_refused(tmp_path):

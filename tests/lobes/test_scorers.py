@@ -46,7 +46,7 @@ def make_scorer(request, tmp_path):
         if request.param == "e2e_r":
             folder = write_recognizer(tmp_path / "asr", source, WORDS)
             encoder = CTCEncoder(Backbone(folder))
-            return siamese_scorer(encoder, 3, WORDS, tower_dim=8).eval()
+            return siamese_scorer(encoder, 3, tower_dim=8).eval()
         return with_prefixes(source, frozen_layers="frozen" in request.param)
 
     return make
@@ -148,12 +148,12 @@ def test_a_backbone_that_would_ignore_prefixes_is_refused(backbones, tmp_path):
 def test_e2e_r_starts_from_a_recogniser_and_nothing_else(backbones, tmp_path):
     folder = write_recognizer(tmp_path / "asr", backbones["english"], WORDS)
     torch.manual_seed(1)
-    scorer = siamese_scorer(CTCEncoder(Backbone(folder)), 3, WORDS)
+    scorer = siamese_scorer(CTCEncoder(Backbone(folder)), 3)
     torch.testing.assert_close(
         scorer.decoder.state_dict(),
         load_recognizer(folder).decoder.state_dict(),
     )
     for source in backbones["english"], export(scorer, tmp_path / "scorer"):
         with pytest.raises(InputError, match="recipes/NBTale/ASR"):
-            siamese_scorer(CTCEncoder(Backbone(source)), 3, WORDS)
+            siamese_scorer(CTCEncoder(Backbone(source)), 3)
     assert not PronunciationScorer.from_pretrained(folder).gives_ratings
