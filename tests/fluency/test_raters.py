@@ -222,7 +222,7 @@ def test_the_llm_is_briefed_from_training_data_and_gets_only_numbers(
     speeds = [prototype["speed"] for prototype in guide["prototypes"].values()]
     assert speeds[0] == pytest.approx(np.median(low), abs=0.01)
     assert speeds[0] < guide["boundaries"]["low/medium"]["speed"] < speeds[1]
-    assert shown["store"] is False
+    assert "store" not in shown
     assert shown["response_format"]["json_schema"]["strict"] is True
 
 
@@ -234,6 +234,41 @@ def test_the_audio_llm_gets_the_recording(endpoint, tmp_path):
     sent = load_audio(base64.b64decode(sound["data"]))
     assert sent == pytest.approx(speech_clip.clip(-1, 1), abs=1e-4)
     assert (request["modalities"], sound["format"]) == (["text"], "wav")
+    [numbers] = llm(tmp_path).dry_run(TEST[0][:1])
+    system, user = (message["content"] for message in numbers["messages"])
+    assert request["messages"][0]["content"].startswith(system)
+    facts = json.loads(request["messages"][1]["content"][0]["text"])
+    assert json.loads(user).items() <= facts.items()
+
+
+def test_an_audio_rater_of_the_first_release_sends_the_sound_alone(endpoint):
+    rater = raters.AudioLLMRater("Malay", Chat())
+    rater.state = {}
+    assert rater.rate(TEST[0][:1])[0].level == 1
+    assert "prototypes" not in endpoint.requests[0]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("address", ["", "https://eu.api.openai.com/v1"])
+def test_openai_is_told_to_store_nothing(tmp_path, monkeypatch, address):
+    monkeypatch.setenv("OPENAI_BASE_URL", address)
+    [shown] = llm(tmp_path).dry_run(TEST[0][:1])
+    assert shown["store"] is False
+
+
+def test_an_endpoint_that_rejects_everything_is_quoted_and_left_alone(
+    endpoint, tmp_path
+):
+    good, words = endpoint.answer, {"message": f"Unknown field, for {KEY}"}
+    endpoint.answer = lambda _: (400, {"error": words})
+    with pytest.raises(InputError, match="400: Unknown field, for <key>"):
+        llm(tmp_path).rate(TEST[0][:40])
+    assert len(endpoint.requests) < 20
+    # Once it has taken a request, a rejection is that recording's own.
+    bad, endpoint.answer = endpoint.answer, good
+    llm(tmp_path).rate(TEST[0][:1])
+    endpoint.answer = bad
+    ratings = llm(tmp_path).rate(TEST[0][1:9])
+    assert all("Unknown field" in rating.error for rating in ratings)
 
 
 def test_requests_overlap_and_a_rerun_costs_nothing(endpoint, tmp_path):

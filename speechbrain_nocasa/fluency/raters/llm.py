@@ -1,4 +1,4 @@
-"""The paper's two LLM raters: over measures, and over the sound itself."""
+"""The paper's two LLM raters: over measures, and over those and the sound."""
 
 import base64
 import io
@@ -36,8 +36,8 @@ teachers gave each level. "boundaries" has the value of each measure that best \
 parts two neighbouring levels. Weigh all the measures together.
 {guide}"""
 _OVER_AUDIO = """
-The user gives the task as JSON, with the reference text if it is known, and \
-the recording. Do not count background noise against the pupil."""
+The user also gives the recording, and in the JSON the reference text if it is \
+known. Do not count background noise against the pupil."""
 _SCHEMA = {
     "type": "object",
     "properties": {"level": {"type": "string", "enum": list(LEVELS)}},
@@ -66,35 +66,6 @@ class LLMRater(Rater):
     ) -> None:
         self.language, self.chat = language, chat
         self.model = model or self.default_model
-
-    def rate(self, samples: Sequence[Sample]) -> list[Rating]:
-        """Rate each sample. A refusal or a bad reply is that one's error."""
-        return [*map(read_rating, self.chat.ask(self.request, samples))]
-
-    @abstractmethod
-    def request(self, sample: Sample) -> dict[str, Any]:
-        """Return all that is sent to rate a sample."""
-
-    def preview(self, sample: Sample) -> dict[str, Any]:
-        """Return `request`, fit to be read."""
-        return self.request(sample)
-
-    def _request(self, briefing: str, content: Any) -> dict[str, Any]:
-        system = _TASK.format(language=self.language) + briefing
-        return {
-            "model": self.model,
-            "messages": [
-                {"role": "system", "content": system},
-                {"role": "user", "content": content},
-            ],
-            "store": False,  # This is children's data.
-        }
-
-
-class MeasuresLLMRater(LLMRater):
-    """The paper's gpt-meta. It sends numbers: no sound, text or name."""
-
-    name, default_model = "llm_measures", "gpt-5.4-mini"
 
     def fit(
         self,
@@ -126,41 +97,67 @@ class MeasuresLLMRater(LLMRater):
             }
         self.state = {"measures": list(measures), "guide": guide}
 
+    def rate(self, samples: Sequence[Sample]) -> list[Rating]:
+        """Rate each sample. A refusal or a bad reply is that one's error."""
+        return [*map(read_rating, self.chat.ask(self.request, samples))]
+
+    @abstractmethod
     def request(self, sample: Sample) -> dict[str, Any]:
         """Return all that is sent to rate a sample."""
+
+    def preview(self, sample: Sample) -> dict[str, Any]:
+        """Return `request`, fit to be read."""
+        return self.request(sample)
+
+    def _brief(self, sample: Sample) -> tuple[str, dict[str, Any]]:
+        """Return what explains the measures, and the sample's own facts."""
+        facts = {"language": self.language, "task": sample.task}
+        if not self.state:  # An audio rater of the first release learnt none.
+            return "", facts
         names, known = self.state["measures"], sample.measures.to_dict()
         briefing = _OVER_MEASURES.format(
             meanings="\n".join(f"- {n}: {PAPER_MEASURES[n]}" for n in names),
             guide=json.dumps(self.state["guide"]),
         )
-        facts = {"language": self.language, "task": sample.task}
-        content = json.dumps(facts | {name: known[name] for name in names})
+        return briefing, facts | {name: known[name] for name in names}
+
+    def _request(self, briefing: str, content: Any) -> dict[str, Any]:
+        system = _TASK.format(language=self.language) + briefing
+        return {
+            "model": self.model,
+            "messages": [
+                {"role": "system", "content": system},
+                {"role": "user", "content": content},
+            ],
+            **self.chat.options,
+        }
+
+
+class MeasuresLLMRater(LLMRater):
+    """The paper's gpt-meta. It sends numbers: no sound, text or name."""
+
+    name, default_model = "llm_measures", "gpt-5.4-mini"
+
+    def request(self, sample: Sample) -> dict[str, Any]:
+        """Return all that is sent to rate a sample."""
+        briefing, facts = self._brief(sample)
         schema = {"name": "fluency", "strict": True, "schema": _SCHEMA}
-        return self._request(briefing, content) | {
+        return self._request(briefing, json.dumps(facts)) | {
             "response_format": {"type": "json_schema", "json_schema": schema}
         }
 
 
 class AudioLLMRater(LLMRater):
-    """The paper's gpt-audio. It sends the recording, and any reference text.
+    """The paper's gpt-audio. It also sends the recording and any reference.
 
     It sends no schema, which an audio model may reject, but checks the reply.
     """
 
     name, default_model = "llm_audio", "gpt-audio-1.5"
 
-    def fit(
-        self,
-        samples: Sequence[Sample],
-        levels: Sequence[int],
-        measures: Sequence[str],
-    ) -> None:
-        """Learn nothing: it is only told its task."""
-        self.state = {}
-
     def request(self, sample: Sample) -> dict[str, Any]:
         """Return all that is sent to rate a sample."""
-        facts = {"language": self.language, "task": sample.task}
+        briefing, facts = self._brief(sample)
         if sample.reference:
             facts["reference"] = sample.reference
         sound = base64.b64encode(_wav(load_audio(sample.recording))).decode()
@@ -171,7 +168,9 @@ class AudioLLMRater(LLMRater):
                 "input_audio": {"data": sound, "format": "wav"},
             },
         ]
-        return self._request(_OVER_AUDIO, content) | {"modalities": ["text"]}
+        return self._request(briefing + _OVER_AUDIO, content) | {
+            "modalities": ["text"]
+        }
 
     def preview(self, sample: Sample) -> dict[str, Any]:
         """Return `request`, with the sound's size in place of the sound."""
