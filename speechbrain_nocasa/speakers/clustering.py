@@ -45,11 +45,16 @@ def cluster_speakers(
 
 
 def affinity(embeddings: np.ndarray, pruning: float) -> scipy.sparse.spmatrix:
-    """Link each centred embedding to its nearest by cosine, symmetrically."""
+    """Link each centred embedding to its nearest, weighted by their cosine."""
     clips = len(embeddings)
     directions = normalize(embeddings - embeddings.mean(0))
     kept = min(max(round(pruning * clips), _FEWEST_NEIGHBOURS), clips)
-    nearest = kneighbors_graph(directions, kept, include_self=True)
+    nearest = kneighbors_graph(
+        directions, kept, mode="distance", include_self=True
+    )
+    # A Laplacian's eigenvalues show clusters only if no weight is negative.
+    nearest.data = (1 - nearest.data**2 / 2).clip(min=0)
+    nearest.eliminate_zeros()
     return (nearest + nearest.T) / 2
 
 

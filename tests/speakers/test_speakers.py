@@ -48,7 +48,7 @@ def test_the_modes_are_those_of_a_dense_laplacian(
     centred = embeddings - embeddings.mean(0)
     unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
     cosines = unit @ unit.T
-    kept = 1.0 * (cosines >= np.sort(cosines)[:, [-15]])
+    kept = cosines.clip(0) * (cosines >= np.sort(cosines)[:, [-15]])
     links = (kept + kept.T) / 2
     laplacian = np.diag(links.sum(1)) - links
 
