@@ -4,6 +4,7 @@ import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 
@@ -28,6 +29,11 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'this needs {module}: pip install "speechbrain-nocasa[{extra}]"'
-        ) from error
+        # By path, as the project's name is not ours on PyPI.
+        source = Path(__file__).parents[1]
+        command = (
+            f'pip install -e "{source}[{extra}]"'
+            if (source / "setup.cfg").is_file()
+            else f'in the project\'s source folder, pip install ".[{extra}]"'
+        )
+        raise InputError(f"this needs {module}: {command}") from error

@@ -1,5 +1,6 @@
 """Measures AugA and AugB on a synthetic vowel, without Praat."""
 
+import re
 import sys
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import scipy.linalg
 import scipy.signal
 import torch
+from tiny import ROOT
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.fluency.augmentation import (
@@ -85,5 +87,5 @@ def test_a_seed_fixes_the_result_and_odd_clips_survive():
 
 def test_without_praat_the_install_command_is_given(monkeypatch):
     monkeypatch.setitem(sys.modules, "parselmouth", None)
-    with pytest.raises(InputError, match=r"speechbrain-nocasa\[augment\]"):
+    with pytest.raises(InputError, match=re.escape(f'-e "{ROOT}[augment]"')):
         VARIED(vowel(100))
