@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import json
 import sys
 from collections.abc import Iterator, Sequence
@@ -27,11 +28,19 @@ def main(argv: Sequence[str] | None = None) -> None:
     for add in _add_score, _add_fluency, _add_batch, _add_serve, _add_table:
         add(commands)
     args = parser.parse_args(argv)
+    _print_any_script()
     try:
         with exit_on_input_error():
             args.run(args)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+
+
+def _print_any_script() -> None:
+    """Windows gives a pipe or a file an encoding that lacks Tamil and IPA."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _add_score(commands: Any) -> None:

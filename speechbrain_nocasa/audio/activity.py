@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..storage.runtimes import import_onnxruntime, keep_no_convolution_plans
 from .decoding import SAMPLE_RATE
 
 _WINDOW = SAMPLE_RATE // 50
@@ -148,6 +149,8 @@ def _frame_probabilities(
 
 @cache
 def _detector() -> Any:
+    import_onnxruntime()
+    keep_no_convolution_plans()  # Setting the threads makes PyTorch read it.
     threads = torch.get_num_threads()
     from silero_vad import load_silero_vad
 

@@ -7,8 +7,9 @@ time and memory are linear in the length of the recording.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from ..lobes.gop.compiling import cached_kernel
 
 WORDS_BEHIND, WORDS_AHEAD = 64, 192
 # In nats: for a jump, and for each unit that it passes.
@@ -35,7 +36,7 @@ class Graph(NamedTuple):
     word_starts: np.ndarray
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_kernel
 def cheapest_path(
     costs: np.ndarray, waiting: np.ndarray, graph: Graph
 ) -> list[tuple[int, int, int, int]]:
@@ -114,7 +115,7 @@ def cheapest_path(
     return path[::-1]
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_kernel
 def _jump(junction: np.ndarray, sizes: np.ndarray, source: np.ndarray) -> None:
     """Lower each junction's cost by the best jump to it, noting from where."""
     before = junction.copy()

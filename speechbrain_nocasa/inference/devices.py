@@ -3,6 +3,7 @@
 import torch
 
 from ..errors import InputError
+from ..storage.runtimes import use_one_thread_after_fork
 
 
 def usable_device(name: str | torch.device) -> str:
@@ -19,6 +20,7 @@ def usable_device(name: str | torch.device) -> str:
         raise InputError(
             f"{name!r} is not a device: give cpu, cuda, cuda:1 or mps"
         ) from error
+    use_one_thread_after_fork()  # From here on, PyTorch may have threads.
     try:
         torch.ones(1, device=device).add(1).cpu()
     # A build of PyTorch that lacks a backend raises any of these.

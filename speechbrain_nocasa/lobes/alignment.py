@@ -1,9 +1,10 @@
 """The frames in which each token of a prompt is said."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
+
+from .gop.compiling import cached_kernel
 
 # Keeps a path open through emissions of probability zero.
 _LOWEST = -1e4
@@ -39,7 +40,7 @@ def align(
     return starts, stops
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_kernel
 def _viterbi(
     log_probs: np.ndarray, tokens: np.ndarray, blank: int
 ) -> np.ndarray:

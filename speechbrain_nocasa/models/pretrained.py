@@ -12,6 +12,7 @@ from typing import Any
 from safetensors import SafetensorError
 
 from ..errors import InputError
+from ..storage.runtimes import keep_no_convolution_plans
 from .folder import kind_of
 
 
@@ -22,6 +23,7 @@ def load_pretrained(
 
     `what` names the model in errors. No code of the source's is run.
     """
+    keep_no_convolution_plans()
     import transformers
 
     if source.startswith(("/", ".")) and not Path(source).is_dir():

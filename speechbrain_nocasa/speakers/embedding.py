@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-import onnxruntime
 import torch
 from speechbrain.inference.classifiers import EncoderClassifier
 from torchaudio.compliance import kaldi
@@ -12,6 +11,7 @@ from torchaudio.compliance import kaldi
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
 from ..storage.fingerprints import file_fingerprint, weights_fingerprint
+from ..storage.runtimes import import_onnxruntime, keep_no_convolution_plans
 
 
 class Embedder(Protocol):
@@ -28,7 +28,7 @@ class WespeakerEmbedder:
 
     def __init__(self, path: str) -> None:
         self.fingerprint = file_fingerprint(path)
-        self._session = onnxruntime.InferenceSession(
+        self._session = import_onnxruntime().InferenceSession(
             path, providers=["CPUExecutionProvider"]
         )
         if [put.name for put in self._session.get_inputs()] != ["feats"]:
@@ -51,6 +51,7 @@ class SpeechBrainEmbedder:
     """A SpeechBrain speaker model, by hub name or folder."""
 
     def __init__(self, source: str) -> None:
+        keep_no_convolution_plans()
         # With no savedir, so that one model's files never serve another.
         self._model = EncoderClassifier.from_hparams(source)
         weights = self._model.mods.embedding_model.parameters()

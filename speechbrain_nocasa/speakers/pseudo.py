@@ -1,6 +1,5 @@
 """Pseudo-speakers: clusters of recordings that sound like one voice."""
 
-import inspect
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,7 +13,11 @@ from tqdm import tqdm
 from ..audio import SAMPLE_RATE, activity, load_audio
 from ..errors import InputError
 from ..storage.files import replacing
-from ..storage.fingerprints import file_fingerprint, fingerprint
+from ..storage.fingerprints import (
+    code_fingerprint,
+    file_fingerprint,
+    fingerprint,
+)
 from .clustering import cluster_speakers
 from .embedding import Embedder
 
@@ -81,9 +84,7 @@ class PseudoSpeakers:
         depends_on = [
             embedder.fingerprint,
             *map(file_fingerprint, recordings),
-            inspect.getsource(activity),
-            inspect.getsource(_embed),
-            inspect.getsource(type(embedder)),
+            code_fingerprint(activity, _embed, type(embedder)),
         ]
         name = fingerprint(depends_on)
         path = Path(self.cache_folder, f"speakers-{name}.safetensors")

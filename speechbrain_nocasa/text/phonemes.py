@@ -1,12 +1,18 @@
 """Words as IPA phones."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
+from importlib.resources import files
+from typing import IO
 
 from ..errors import InputError
 from .english.arpabet import IPA, unstressed
 from .english.lexicon import guess, look_up
 from .languages import CMUDICT
+
+_PANPHON_LOCK = threading.Lock()
 
 
 @cache
@@ -29,11 +35,38 @@ def ipa_converter(code: str) -> Callable[[str], list[str]]:
     from epitran.exceptions import DatafileError
 
     try:
-        return epitran.Epitran(code).trans_list
+        with _panphon_in_utf8():
+            return epitran.Epitran(code).trans_list
     except DatafileError as error:
         raise InputError(
             f"Epitran has no language {code!r}: ipa_code is like ind-Latn"
         ) from error
+
+
+class _BinaryTables:
+    """Stands in for a package's files. pandas reads bytes as UTF-8."""
+
+    def __init__(self, package: str, name: str = "") -> None:
+        self._package, self._name = package, name
+
+    def joinpath(self, name: str) -> "_BinaryTables":
+        return _BinaryTables(self._package, name)
+
+    def open(self, *_: object, **__: object) -> IO[bytes]:
+        return files(self._package).joinpath(self._name).open("rb")
+
+
+@contextmanager
+def _panphon_in_utf8() -> Iterator[None]:
+    """panphon opens its tables in the locale's encoding, and has no option."""
+    from panphon import featuretable
+
+    with _PANPHON_LOCK:
+        own, featuretable.files = featuretable.files, _BinaryTables
+        try:
+            yield
+        finally:
+            featuretable.files = own
 
 
 def looks_english(words: Sequence[str]) -> bool:

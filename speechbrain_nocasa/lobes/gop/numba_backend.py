@@ -2,9 +2,7 @@
 
 import hashlib
 import inspect
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
@@ -17,10 +15,9 @@ from torch.autograd.function import once_differentiable
 
 from . import limits, wide
 from . import numba_kernels as kernels
+from .compiling import threaded_kernel
 
 _SOURCES = "".join(map(inspect.getsource, (kernels, limits, wide)))
-# One of numba's threading layers aborts the process on concurrent calls.
-_LOCK = threading.Lock()
 
 
 class Batch(NamedTuple):
@@ -38,21 +35,7 @@ class Batch(NamedTuple):
 def _threaded(function: Callable) -> Callable:
     # numba's disk cache only notices edits to this file.
     function.__qualname__ += hashlib.sha256(_SOURCES.encode()).hexdigest()[:8]
-    return numba.njit(parallel=True, cache=True)(function)
-
-
-@contextmanager
-def _torch_threads() -> Iterator[None]:
-    """Run kernels on as many threads as PyTorch has been given."""
-    with _LOCK:
-        threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        try:
-            yield
-        finally:
-            # The two share an OpenMP runtime, whose count numba resets.
-            if torch.get_num_threads() != threads:
-                torch.set_num_threads(threads)
+    return threaded_kernel(function)
 
 
 @numba.njit
@@ -170,10 +153,9 @@ class _Recurrence(torch.autograd.Function):
             width: np.ones((size, positions - width, 2, vocabulary))
             for width in widths
         }
-        with _torch_threads():
-            _fill_lattices(batch, _array(log_probs, log_probs.dtype))
-            for width, total in totals.items():
-                _fill_gaps(batch, width, total)
+        _fill_lattices(batch, _array(log_probs, log_probs.dtype))
+        for width, total in totals.items():
+            _fill_gaps(batch, width, total)
 
         ctx.batch, ctx.totals = batch, totals
         logs = [wide.to_log(batch.lattices[_last_cells(batch)], axis=1)]
@@ -189,19 +171,18 @@ class _Recurrence(torch.autograd.Function):
         emission_grads = np.zeros((size, batch.parts, frames, vocabulary))
         lattice_grads = np.zeros(batch.lattices.shape[:-1])
         lattice_grads[_last_cells(batch)] = _array(canonical_grad, torch.double)
-        with _torch_threads():
-            for (width, total), grad in zip(
-                ctx.totals.items(), gap_grads, strict=True
-            ):
-                _gaps_backward(
-                    batch,
-                    width,
-                    total,
-                    _array(grad, torch.double),
-                    lattice_grads,
-                    emission_grads,
-                )
-            _lattices_backward(batch, lattice_grads, emission_grads)
+        for (width, total), grad in zip(
+            ctx.totals.items(), gap_grads, strict=True
+        ):
+            _gaps_backward(
+                batch,
+                width,
+                total,
+                _array(grad, torch.double),
+                lattice_grads,
+                emission_grads,
+            )
+        _lattices_backward(batch, lattice_grads, emission_grads)
         grad = torch.from_numpy(emission_grads).sum(1).to(canonical_grad)
         return grad, None, None, None, None, None
 

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from ...lobes import encoder, tapped
 from ...storage.fingerprints import code_fingerprint, fingerprint
+from ...storage.runtimes import import_onnxruntime
 from .. import backbone as backbone_module
 from ..backbone import Backbone
 from .cache import find_graph, keep_graph
@@ -64,6 +65,7 @@ class CompiledEncoder(nn.Module):
 
 
 def _build(exact: tapped.TappedEncoder, key: str) -> bytes:
+    import_onnxruntime()  # Before the exporter can.
     from .export import export_graph
 
     print("Compiling the model for this machine, once.", file=sys.stderr)
@@ -72,7 +74,8 @@ def _build(exact: tapped.TappedEncoder, key: str) -> bytes:
     return graph
 
 
-def _open(graph: Path | bytes) -> onnxruntime.InferenceSession:
+def _open(graph: Path | bytes) -> Any:
+    onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 4
