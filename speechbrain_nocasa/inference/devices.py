@@ -9,6 +9,8 @@ from ..storage.runtimes import use_one_thread_after_fork
 def usable_device(name: str | torch.device) -> str:
     """Return a device's name, or raise an `InputError` if it cannot compute.
 
+    It starts PyTorch's work there, so it also makes a later fork safe.
+
     Example
     -------
     >>> usable_device("CPU:0")
@@ -20,7 +22,7 @@ def usable_device(name: str | torch.device) -> str:
         raise InputError(
             f"{name!r} is not a device: give cpu, cuda, cuda:1 or mps"
         ) from error
-    use_one_thread_after_fork()  # From here on, PyTorch may have threads.
+    use_one_thread_after_fork()
     try:
         torch.ones(1, device=device).add(1).cpu()
     # A build of PyTorch that lacks a backend raises any of these.
