@@ -89,7 +89,7 @@ ONE_FOR_EACH_BRAIN = [
 ]
 
 
-def run_row(recipe, output, **overrides):
+def run_row(recipe, output, *switches, **overrides):
     """Run a row from the repository root, as SpeechBrain's recipe tests do."""
     row = RECIPES[recipe]
     flags = dict(f.split("=", 1) for f in shlex.split(row["test_debug_flags"]))
@@ -100,5 +100,6 @@ def run_row(recipe, output, **overrides):
             row["Hparam_file"],
             f"--output_folder={output}",
             *(f"{flag}={value}" for flag, value in flags.items()),
+            *switches,
         )
     return output

@@ -15,7 +15,7 @@ from speechbrain.dataio.batch import PaddedBatch
 from speechbrain.utils.distributed import get_rank, run_on_main
 from speechbrain.utils.epoch_loop import EpochCounter, EpochCounterWithStopper
 from speechbrain.utils.run_opts import RunOptions
-from speechbrain.utils.train_logger import TrainLogger
+from speechbrain.utils.train_logger import TensorboardLogger, TrainLogger
 from torch.nn.utils import get_total_norm
 from torch.utils.data import DistributedSampler
 
@@ -330,10 +330,6 @@ class TrainingBrain(sb.Brain):
             self.opt_class([weight], lr=hparams["lr"]).step()
 
     def _count_epochs_with(self, counter: EpochCounter) -> None:
-        if not isinstance(counter, EpochCounter):
-            raise InputError(
-                "epoch_counter must be an EpochCounter, made by !new:"
-            )
         if isinstance(counter, EpochCounterWithStopper) and not self.has_dev:
             raise InputError("epoch_counter cannot stop early with no dev set")
         self.refuse_fewer_epochs(counter.limit)
@@ -395,14 +391,24 @@ class TrainingBrain(sb.Brain):
             f"{name} lr": optimizer.param_groups[0]["lr"]
             for name, optimizer in self.optimizers_dict.items()
         }
-        self.hparams.train_logger.log_stats(
+        train_logger = self.hparams.train_logger
+        is_board = isinstance(train_logger, TensorboardLogger)
+        # After resuming it would count from 1 again. Folds follow each other.
+        if is_board and not train_logger.global_step["meta"]:
+            done = self.epochs.current - 1
+            train_logger.global_step = {
+                "meta": done,
+                "train": {"loss": done},
+                "valid": dict.fromkeys(dev_stats, done),
+                "test": {},
+            }
+        train_logger.log_stats(
             {**where, "epoch": self.epochs.current, **rates},
             train_stats={"loss": self.train_loss},
             valid_stats=dev_stats or None,
         )
-        # TensorBoard's would lose its last two minutes when the run ends.
-        if writer := getattr(self.hparams.train_logger, "writer", None):
-            writer.flush()
+        if is_board and train_logger.writer:
+            train_logger.writer.flush()
 
     def _follow_dev(self, dev_stats: dict[str, float]) -> None:
         error = dev_stats[self.dev_error]

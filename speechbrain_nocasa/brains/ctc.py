@@ -65,7 +65,8 @@ class CTCBrain(TrainingBrain):
     def before_training(self, train_set: Dataset) -> None:
         """Start the network, unless a checkpoint has it."""
         if not self.checkpointer.list_checkpoints():
-            self.start_network(self._shuffled(train_set))
+            with without_tf32():
+                self.start_network(self._shuffled(train_set))
 
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Prepare for the first update, reading as many clips as that takes."""

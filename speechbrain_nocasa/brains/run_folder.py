@@ -1,7 +1,7 @@
 """A run's output folder, in which only the run's own files are replaced."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,15 @@ from ..errors import InputError
 from ..evaluation.plots import plot_learning_curves
 from ..models.folder import foreign_files
 from ..storage.files import clear_drafts, read_json, replacing, write_json
-from ..storage.fingerprints import file_fingerprint, fingerprint
+from ..storage.fingerprints import fingerprint
+from ..storage.owned import OwnedFiles
 from .checkpoints import UNFINISHED
+from .settings import Block
 
 HISTORY = "history.json"
 _FACTS, _WRITTEN = "run.json", "written.json"
 _MODEL, _CURVES = "model", "learning_curves.png"
+_MODEL_INDEX = f"{_MODEL}/model.json"  # It has the hashes of the rest.
 _YAML, _ENVIRONMENT = "hyperparams.yaml", "env.log"
 _LOGS = "log.txt", "train_log.txt"
 
@@ -55,7 +58,10 @@ class RunFolder:
     ) -> None:
         self.output_folder = Path(hparams["output_folder"])
         self.save_folder = Path(hparams["save_folder"])
-        self._script, self._overwrite = script, overwrite
+        self._script = script
+        self._files = OwnedFiles(
+            self.output_folder, self.save_folder / _WRITTEN, overwrite
+        )
         self._settings = hparams.fixed
         self._results = [*results, _CURVES]
         self._description = [_YAML, _ENVIRONMENT]
@@ -69,7 +75,7 @@ class RunFolder:
     def open(self) -> None:
         """Refuse the folder, or else make it the run's."""
         clear_drafts(self.output_folder / _MODEL)
-        record = self.save_folder / _WRITTEN
+        record = self._files.record
         is_run = _is_run(self.save_folder)
         if not is_run and any(self.save_folder.glob("CKPT*")):
             raise InputError(
@@ -111,7 +117,7 @@ class RunFolder:
             with replacing(target) as draft:
                 shutil.copyfile(path, draft)
         if (self._drafts / _YAML).exists():
-            self._publish(self._drafts, self._description)
+            self._files.publish(self._drafts, self._description)
 
     @property
     def is_new(self) -> bool:
@@ -137,57 +143,19 @@ class RunFolder:
         names = [*dict.fromkeys([*self._results, *made])]
         self._refuse_losses(names)  # Hours may have passed since `open`.
         self.accept()
-        self._publish(folder, names)
+        self._files.publish(folder, names)
         if (folder / _MODEL).exists():
+            self._files.expect(folder, [_MODEL_INDEX])
             with replacing(self.output_folder / _MODEL) as draft:
                 shutil.move(folder / _MODEL, draft)
 
-    def _publish(self, folder: Path, names: Sequence[str]) -> None:
-        """Move the drafts into place, and remove what an earlier run had."""
-        record = self.save_folder / _WRITTEN
-        known = read_json(record)
-        drafted = [name for name in names if (folder / name).exists()]
-        new = {name: [file_fingerprint(folder / name)] for name in drafted}
-        # Either version is ours until all are moved, in case of a kill.
-        both = {name: known.get(name, []) + new[name] for name in new}
-        write_json(record, known | both)
-        for name in names:
-            if name in new:
-                (folder / name).replace(self.output_folder / name)
-            else:
-                (self.output_folder / name).unlink(missing_ok=True)
-                known.pop(name, None)
-        write_json(record, known | new)
-
     def _refuse_losses(
-        self, names: Sequence[str], unhashed: Iterable[Path] = ()
+        self, names: Sequence[str], unhashed: Sequence[Path] = ()
     ) -> None:
-        record = self.save_folder / _WRITTEN
-        known = read_json(record) if record.exists() else {}
-        files = [self.output_folder / name for name in names]
-        model = self.output_folder / _MODEL
-        misfits = [path for path in [*files, *unhashed] if path.is_dir()]
-        if misfits or model.is_file():
-            raise InputError(
-                f"{(misfits or [model])[0]} is in the way of what the run "
-                "writes: move it, or give a new --output_folder"
-            )
-        if self._overwrite:
-            return
-        foreign = [
-            path
-            for path in files
-            if path.exists()
-            and file_fingerprint(path) not in known.get(path.name, ())
-        ]
-        foreign += [path for path in unhashed if path.exists()]
-        foreign += foreign_files(model)
-        if foreign:
-            raise InputError(
-                "the run would replace files that it did not write, or that "
-                f"have changed since: {', '.join(map(str, foreign))}. Move "
-                "them, give a new --output_folder, or add --overwrite."
-            )
+        in_model = foreign_files(self.output_folder / _MODEL)
+        self._files.refuse_losses(
+            [*names, _MODEL_INDEX], [*unhashed, *in_model]
+        )
 
     def _adopt(self, names: Sequence[str]) -> None:
         """Take over a run of the first release, which kept no hashes.
@@ -195,13 +163,12 @@ class RunFolder:
         An edit to its files cannot be noticed, so copies are kept.
         """
         copies = self.save_folder / "before_upgrade"
-        known = {}
-        for name in *names, f"{_MODEL}/README.md":
+        names = [*names, _MODEL_INDEX, f"{_MODEL}/README.md"]
+        for name in names:
             if (path := self.output_folder / name).is_file():
                 with replacing(copies / name) as draft:
                     shutil.copyfile(path, draft)
-                known[name] = [file_fingerprint(path)]
-        write_json(self.save_folder / _WRITTEN, known)
+        self._files.expect(copies, names)
 
 
 def _is_run(save_folder: Path) -> bool:
@@ -216,14 +183,14 @@ def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
     """Record facts about a run, or refuse checkpoints made under other ones."""
     record = save_folder / _FACTS
     known = read_json(record) if record.exists() else {}
-    changed = [key for key in facts if known.get(key, facts[key]) != facts[key]]
+    changed = [key for key in facts if _differs(known, key, facts[key])]
     if changed and any(_checkpoints(save_folder)):
         raise InputError(
             f"{save_folder} has checkpoints of another run (changed: "
             f"{', '.join(changed)}). Give a new --output_folder, or delete "
             "the old one."
         )
-    write_json(record, {**known, **facts})
+    write_json(record, {**facts, **known} | {k: facts[k] for k in changed})
 
 
 def data_fingerprint(clips: Sequence[Clip]) -> str:
@@ -231,6 +198,12 @@ def data_fingerprint(clips: Sequence[Clip]) -> str:
     names = dict.fromkeys(["place", "id", "audio"])
     seen = [vars(clip) | names for clip in clips if clip.status == "ok"]
     return fingerprint(seen)
+
+
+def _differs(known: Mapping[str, Any], key: str, fact: Any) -> bool:
+    if key in known and isinstance(fact, Block):
+        return not fact.matches(known[key])
+    return known.get(key, fact) != fact
 
 
 def _checkpoints(save_folder: Path) -> Iterator[Path]:

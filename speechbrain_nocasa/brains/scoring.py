@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ..corpus import Clip
 from ..lobes.augment import mismatch_prompts
+from ..lobes.precision import without_tf32
 from ..lobes.scorers.base import Classified
 from ..losses import ScoringLoss
 from ..metrics import confusion_matrices, rating_metrics
@@ -127,7 +128,8 @@ class ScoringBrain(CTCBrain):
     ) -> None:
         """Let the scorer settle before it is measured or saved."""
         if stage == sb.Stage.TRAIN:
-            self.network.measure_statistics(self._settling_batches())
+            with without_tf32():
+                self.network.measure_statistics(self._settling_batches())
         super().on_stage_end(stage, stage_loss, epoch)
 
     def dev_stats(self) -> dict[str, float]:

@@ -12,6 +12,7 @@ import yaml
 from hyperpyyaml import load_hyperpyyaml, resolve_references
 from hyperpyyaml.core import recursive_update
 from ruamel.yaml.comments import TaggedScalar
+from speechbrain.utils.epoch_loop import EpochCounter
 from torch import nn
 
 from ..errors import InputError
@@ -55,6 +56,18 @@ _YAML_ERRORS = (
 )
 
 
+class Block(list):
+    """Hashes of an object's YAML: in full, and less the keys that may change.
+
+    The first is all that a run's saved `hyperparams.yaml` shares with its
+    recipe's, since its references are filled in.
+    """
+
+    def matches(self, recorded: Any) -> bool:
+        """Return whether it is the block that a run recorded."""
+        return isinstance(recorded, list) and any(h in recorded for h in self)
+
+
 class Settings(dict):
     """A recipe's hparams, in which a missing key is the user's to mend.
 
@@ -79,7 +92,7 @@ class Settings(dict):
                 document = ruamel.yaml.YAML().load(file)
             if not isinstance(document, Mapping):
                 raise ValueError("it has no keys")
-            kinds = {key: _kind(value) for key, value in document.items()}
+            kinds = {k: _kind(v) for k, v in document.items() if not _tag(v)}
             _override(document, ruamel.yaml.YAML().load(overrides) or {})
             self.resolved = _resolve(document, path)
             super().__init__(load_hyperpyyaml(self.resolved))
@@ -90,21 +103,32 @@ class Settings(dict):
         for key, value in self.items():
             if value is None and key in self.get("may_be_null", ()):
                 continue
-            if kinds[key] and _kind(value) != kinds[key]:
+            if kinds.get(key) and _kind(value) != kinds[key]:
                 raise InputError(f"{key} must be {kinds[key]}, not {value!r}")
+        if "epoch_counter" in self and not isinstance(
+            self["epoch_counter"], EpochCounter
+        ):
+            raise InputError(
+                "epoch_counter must be an EpochCounter, made by !new:"
+            )
         if "modules" in self:
             self["modules"] = Factories(self["modules"])
 
     def __missing__(self, key: str) -> None:
-        raise InputError(f"the YAML has no {key}: is it another script's?")
+        raise InputError(
+            f"the YAML has no {key}: is it another script's, or an older "
+            "release's?"
+        )
 
     def _fixed(self, document: dict, path: str) -> dict[str, Any]:
         free = _MAY_CHANGE.union(self.get("may_change_on_resume", ()))
-        # A block is compared as it is written, less the keys that may change.
         document.update({key: 1 for key in free if key in document})
-        blocks = ruamel.yaml.YAML().load(_resolve(document, path))
+        texts = self.resolved, _resolve(document, path)
+        versions = [ruamel.yaml.YAML().load(text) for text in texts]
         return {
-            key: value if _is_plain(value) else fingerprint(_bare(blocks[key]))
+            key: value
+            if _is_plain(value)
+            else Block(fingerprint(_bare(v[key])) for v in versions)
             for key, value in self.items()
             if key not in free
         }

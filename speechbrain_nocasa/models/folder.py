@@ -97,6 +97,11 @@ def foreign_files(folder: Path) -> list[Path]:
 def writing(folder: Path, kind: str, facts: dict, card: str) -> Iterator[Path]:
     """Give a draft to put the weights in, then replace `folder` with it."""
     config = {"format_version": FORMAT_VERSION, "kind": kind, **facts}
+    if foreign := foreign_files(folder):
+        raise InputError(
+            f"saving a model in {folder} would delete {foreign[0]}: give a "
+            "folder of its own"
+        )
     with replacing(folder) as draft:
         draft.mkdir()
         yield draft

@@ -104,11 +104,15 @@ def save_multi_aspect(
 
 
 def save_recognizer(
-    recognizer: "Recognizer", folder: Path, metrics: Mapping[str, dict]
+    recognizer: "Recognizer",
+    folder: Path,
+    metrics: Mapping[str, dict],
+    language: str | None = None,
 ) -> None:
     """Replace `folder` with the recogniser, with `metrics` on its card."""
     card = recognizer_card(recognizer, metrics)
-    _save(recognizer, folder, {"recognizer": recognizer.options}, card)
+    facts = {"language": language, "recognizer": recognizer.options}
+    _save(recognizer, folder, facts, card)
 
 
 def open_model(

@@ -114,6 +114,11 @@ def test_runs_that_cannot_be_mixed_are_refused(tmp_path):
         with pytest.raises(SystemExit, match=message):
             ensemble("--out", tmp_path / "mix", *arguments)
     assert not (tmp_path / "mix").exists()
+    for _ in range(2):
+        ensemble(a, "--out", tmp_path / "mix")
+    (tmp_path / "mix/submission.csv").write_text("mended by hand")
+    with pytest.raises(SystemExit, match="submission.csv.*--overwrite"):
+        ensemble(a, "--out", tmp_path / "mix")
 
 
 def test_the_table_has_a_row_for_each_run_with_its_interval(tmp_path, capsys):

@@ -1,6 +1,7 @@
 """What the Brain promises: schedules, selection and resuming."""
 
 import json
+from collections import defaultdict
 
 import pytest
 import torch
@@ -10,10 +11,11 @@ from running import (
     weights,
     write_rows,
 )
-from tiny import write_backbone
+from torch.nn.modules.module import register_module_forward_pre_hook
+from torch.nn.utils import parameters_to_vector
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-from speechbrain_nocasa.brains import scoring
+from speechbrain_nocasa.brains import experiment, scoring
 from speechbrain_nocasa.brains.scoring import ScoringBrain
 
 
@@ -90,19 +92,6 @@ def test_a_run_with_no_dev_set_resumes_to_the_same_model(
     assert history(resumed) == history(whole)
 
 
-def test_another_runs_checkpoints_are_refused_and_kept(settings, tmp_path):
-    before = weights(train("Custom", **settings))
-    rescored = [ROWS[0] | {"score": "1"}, *ROWS[1:]]
-    for change, named in [
-        ({"ordinal_loss": False}, "ordinal_loss"),
-        ({"table": write_rows(tmp_path / "new.csv", rescored)}, "data"),
-        ({"backbone": write_backbone(tmp_path / "new", seed=1)}, "backbone"),
-    ]:
-        with pytest.raises(SystemExit, match=f"another run .*{named}"):
-            train("Custom", **settings | change)
-    torch.testing.assert_close(weights(train("Custom", **settings)), before)
-
-
 def test_the_cache_does_not_change_training(settings, tmp_path):
     cached = train("Custom", **settings)
     plain = train(
@@ -131,3 +120,44 @@ def test_mixed_precision_follows_full_precision(settings, tmp_path, precision):
     assert mixed[-1]["train_loss"] == pytest.approx(
         full[-1]["train_loss"], rel=0.1
     )
+
+
+def test_an_overflow_in_one_part_steps_no_part(settings, monkeypatch):
+    start, step, seen = (
+        ScoringBrain.on_fit_start,
+        ScoringBrain.optimizers_step,
+        [],
+    )
+
+    def with_scaler(brain):
+        start(brain)
+        brain.scaler = torch.GradScaler(brain.device, init_scale=4.0)
+
+    def overflowing(brain):
+        before = parameters_to_vector(brain.network.parameters()).clone()
+        if not seen:
+            brain.network.classifier.weight.grad[0, 0] = torch.inf
+        step(brain)
+        after = parameters_to_vector(brain.network.parameters())
+        seen.append((torch.equal(before, after), brain.scaler.get_scale()))
+
+    monkeypatch.setattr(ScoringBrain, "on_fit_start", with_scaler)
+    monkeypatch.setattr(ScoringBrain, "optimizers_step", overflowing)
+    train("Custom", **settings, number_of_epochs=1)
+    assert seen[:2] == [(True, 2.0), (False, 2.0)]
+
+
+def test_only_trained_layers_use_tf32_and_mps_is_not_chosen(
+    settings, monkeypatch
+):
+    allowed = defaultdict(set)
+
+    def note(module, _):
+        if isinstance(module, torch.nn.Linear | torch.nn.Conv1d):
+            allowed[module.training].add(torch.backends.cuda.matmul.allow_tf32)
+
+    monkeypatch.setattr(experiment, "infer_device", lambda: "mps")
+    with register_module_forward_pre_hook(note):
+        train("Custom", **settings, number_of_epochs=1, keep_layers="null")
+    assert allowed[False] == {False}  # What is frozen, and all measuring.
+    assert allowed[True] == {True, False}  # The CTC head is the exception.

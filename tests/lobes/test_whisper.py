@@ -8,6 +8,7 @@ from tiny_whisper import hearing
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.fluency.transcription import transcribe
 from speechbrain_nocasa.lobes.whisper import Whisper
+from speechbrain_nocasa.models.fluency import save_whisper
 from speechbrain_nocasa.models.whisper_source import WhisperSource
 from speechbrain_nocasa.text.languages import Language
 
@@ -78,8 +79,8 @@ def test_short_windows_are_learnt_kept_and_blind_to_the_batch(
     whisper.use_short_windows(4)
     clips = [speech()[:20000], speech(1)[:9000]]
     tune(whisper, clips, steps=120, lr=0.01)
-    whisper.save(tmp_path)
-    loaded = load(tmp_path).to(device).eval()
+    save_whisper(whisper, 0.5, tmp_path, {})
+    loaded = load(tmp_path / "backbone").to(device).eval()
     assert loaded.short_windows_up_to == 4
     assert loaded.transcribe(clips) == TEXTS
     assert (
@@ -118,8 +119,8 @@ def test_lora_leaves_the_base_alone_and_merges_on_export(
     adapted = whisper.eval()(clips, tokens)
     assert abs(adapted - load(whisper_folder)(clips, tokens)) > 1e-2
 
-    whisper.save(tmp_path)
-    exported = load(tmp_path).eval()
+    save_whisper(whisper, 0.5, tmp_path, {})
+    exported = load(tmp_path / "backbone").eval()
     assert exported.state_dict().keys() == original.keys()
     torch.testing.assert_close(exported(clips, tokens), adapted)
 

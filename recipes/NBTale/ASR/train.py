@@ -80,7 +80,9 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
         vocabulary = intake.backbone.vocabulary
         with run.results() as folder:
             metrics = write_transcripts(splits, heard, vocabulary, folder)
-            save_recognizer(recognizer, folder / "model", metrics)
+            save_recognizer(
+                recognizer, folder / "model", metrics, intake.language
+            )
 
 
 if __name__ == "__main__":

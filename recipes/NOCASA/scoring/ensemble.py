@@ -5,6 +5,7 @@ python ensemble.py results/gop_ctc/1234 results/prefix/1234 --out results/both
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,12 @@ from nocasa_prepare import write_submission
 
 from speechbrain_nocasa.errors import InputError, exit_on_input_error
 from speechbrain_nocasa.evaluation import ensemble
-from speechbrain_nocasa.evaluation.outcome import Outcome
+from speechbrain_nocasa.evaluation.outcome import OUTCOME_FILES, Outcome
 from speechbrain_nocasa.evaluation.table import run_names
 from speechbrain_nocasa.storage.files import write_json
+from speechbrain_nocasa.storage.owned import OwnedFiles
+
+FILES = *OUTCOME_FILES, "submission.csv", "weights.json"
 
 
 def read_runs(folders: list[Path], split: str) -> list[Outcome]:
@@ -33,6 +37,8 @@ def main(args: argparse.Namespace) -> None:
         args.out.resolve() == run.resolve() for run in args.runs + finals
     ):
         raise InputError(f"{args.out} holds a run: give a new folder as --out")
+    files = OwnedFiles(args.out, args.out / "written.json", args.overwrite)
+    files.refuse_losses(FILES)
     on_dev, on_test = read_runs(args.runs, "dev"), read_runs(finals, "test")
     if args.weights:
         weights = np.array(args.weights)
@@ -45,11 +51,14 @@ def main(args: argparse.Namespace) -> None:
         weights = ensemble.search_weights(on_dev)
 
     mixed = ensemble.interpolate(on_dev, on_test, weights)
-    mixed.write(args.out)
-    write_submission(args.out, mixed)
     names = run_names(args.runs)
     shares = dict(zip(names, weights.tolist(), strict=True))
-    write_json(args.out / "weights.json", shares)
+    args.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=args.out) as drafts:
+        mixed.write(Path(drafts))
+        write_submission(Path(drafts), mixed)
+        write_json(Path(drafts, "weights.json"), shares)
+        files.publish(Path(drafts), FILES)
     print(ensemble.gain_table(shares, {"dev": on_dev, "test": on_test}, mixed))
 
 
@@ -66,6 +75,11 @@ if __name__ == "__main__":
     )
     parser.add_argument(
         "--weights", type=float, nargs="+", help="use these, with no search"
+    )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace files in --out that are not this script's own",
     )
     with exit_on_input_error():
         main(parser.parse_args())
