@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from speechbrain.dataio.dataset import DynamicItemDataset
@@ -17,7 +17,7 @@ from ..lobes.scorers.base import RatingClassifier
 logger = logging.getLogger(__name__)
 
 # SpeechBrain's dataset cannot be empty, so an empty list stands for that.
-Dataset = DynamicItemDataset | list
+Dataset: TypeAlias = DynamicItemDataset | list
 
 
 def mark_unknown_prompts(

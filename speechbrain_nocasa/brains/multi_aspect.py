@@ -104,7 +104,8 @@ class MultiAspectBrain(CTCBrain):
         targets = [own[row] for row in rows] + planted
         heard_in = [*range(len(rows)), *map(rows.index, again)]
         prompts = [target.prompt for target in targets]
-        return *self.modules.network(frozen, prompts, heard_in), targets
+        encoded, apart = self.modules.network(frozen, prompts, heard_in)
+        return encoded, apart, targets
 
     def compute_objectives(
         self, outputs: tuple, batch: PaddedBatch, stage: sb.Stage

@@ -90,7 +90,7 @@ class Settings(dict):
         try:
             with open(path, encoding="utf-8") as file:
                 document = ruamel.yaml.YAML().load(file)
-            if not isinstance(document, Mapping):
+            if not isinstance(document, dict):
                 raise ValueError("it has no keys")
             kinds = {k: _kind(v) for k, v in document.items() if not _tag(v)}
             _override(document, ruamel.yaml.YAML().load(overrides) or {})

@@ -83,7 +83,8 @@ modules:
         lora_rank: !ref <lora_rank>
         masking: !ref <masking>
         gradient_checkpointing: !ref <gradient_checkpointing>
-    scorer: !name:speechbrain_nocasa.lobes.scorers.multi_aspect.MultiAspectNetwork
+    scorer:
+        !name:speechbrain_nocasa.lobes.scorers.multi_aspect.MultiAspectNetwork
         head_dim: !ref <head_dim>
         rater_dim: !ref <rater_dim>
         raters: !ref <raters>
