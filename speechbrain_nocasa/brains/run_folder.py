@@ -134,8 +134,8 @@ class RunFolder:
             if (history := self.save_folder / HISTORY).exists():
                 plot_learning_curves(read_json(history), folder / _CURVES)
         except OSError as error:
-            if error.filename:  # The user has never seen the draft.
-                error.filename = str(error.filename).replace(
+            if error.errno:  # The user has never seen the draft.
+                error.filename = str(error.filename or folder).replace(
                     str(folder), str(self.output_folder)
                 )
             raise
