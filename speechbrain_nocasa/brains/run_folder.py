@@ -190,7 +190,8 @@ def claim_folder(save_folder: Path, facts: Mapping[str, Any]) -> None:
             f"{', '.join(changed)}). Give a new --output_folder, or delete "
             "the old one."
         )
-    write_json(record, {**facts, **known} | {k: facts[k] for k in changed})
+    new = {k: v for k, v in facts.items() if k in changed or k not in known}
+    write_json(record, known | new)
 
 
 def data_fingerprint(clips: Sequence[Clip]) -> str:
