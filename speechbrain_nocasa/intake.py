@@ -8,6 +8,7 @@ import numpy as np
 
 from .audio import Recording, load_audio
 from .audio.activity import has_speech, sounding_part
+from .audio.quality import judge_quality
 from .limits import CLIP_SECONDS
 from .results import Status
 from .text.prompts import (
@@ -66,6 +67,9 @@ class Intake:
         What the prompts are in, if that is known.
     reader : PromptReader or None
         How prompts are read. By default, in the backbone's own units.
+    pad_cut_ends : bool
+        Whether `load` adds silence at an end that has none, as scoring does for
+        a network that judges words.
     """
 
     def __init__(
@@ -75,10 +79,11 @@ class Intake:
         speech_threshold: float,
         language: str | None = None,
         reader: PromptReader | None = None,
+        pad_cut_ends: bool = False,
     ) -> None:
         self.backbone, self.trim_silence = backbone, trim_silence
         self.speech_threshold, self.language = speech_threshold, language
-        self._reader = reader
+        self._reader, self.pad_cut_ends = reader, pad_cut_ends
 
     @cached_property
     def reader(self) -> PromptReader:
@@ -93,7 +98,12 @@ class Intake:
     def load(self, recording: Recording) -> np.ndarray:
         """Return the samples that the model gets, in one piece."""
         samples = load_audio(recording, CLIP_SECONDS)
-        return samples[self.kept(samples)]
+        kept = samples[self.kept(samples)]
+        return (
+            np.pad(kept, judge_quality(kept).margins)
+            if self.pad_cut_ends
+            else kept
+        )
 
     def kept(self, samples: np.ndarray) -> slice:
         """Return the part of a recording that the model gets."""

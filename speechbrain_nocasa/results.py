@@ -12,6 +12,15 @@ REFERENCE, NO_REFERENCE, AUDIO_ONLY = "reference", "no reference", "audio only"
 
 
 @dataclass(frozen=True)
+class LikelySound:
+    """What may have been said for a unit. A `unit` of None is nothing."""
+
+    unit: str | None
+    ipa: str | None
+    probability: float
+
+
+@dataclass(frozen=True)
 class UnitFeedback:
     """One letter or phone of the prompt.
 
@@ -29,6 +38,13 @@ class UnitFeedback:
         The chance that the unit is as right or wrong as the verdict says.
     start, end : float or None
         None in a skipped word.
+    ipa : str or None
+        The unit in the IPA. None for a model over letters.
+    likeliest : tuple of LikelySound
+        Up to three, the likeliest first.
+    letters, offset : str and int, or None
+        What spells it in the prompt, and where that starts, in a language that
+        is spelled as it sounds.
     """
 
     unit: str
@@ -38,6 +54,39 @@ class UnitFeedback:
     confidence: float | None
     start: float | None
     end: float | None
+    ipa: str | None = None
+    likeliest: tuple[LikelySound, ...] = ()
+    letters: str | None = None
+    offset: int | None = None
+
+
+@dataclass(frozen=True)
+class Syllable:
+    """A syllable of a word.
+
+    Attributes
+    ----------
+    ipa : str
+        What was to be said.
+    position, length : int
+        How many of the word's units come before it, and are in it.
+    score : float
+        That of its worst unit, from 0 to 2.
+    start, end : float or None
+        None in a skipped word.
+    stressed, heard_stressed : bool or None
+        Whether it should bear the word's main stress, and whether it did. None
+        where stress is not judged.
+    """
+
+    ipa: str
+    position: int
+    length: int
+    score: float
+    start: float | None
+    end: float | None
+    stressed: bool | None = None
+    heard_stressed: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +128,8 @@ class WordFeedback:
         Of the accepted pronunciation that the speech is closest to.
     added : tuple of AddedSound
         In the word, or next to it.
+    syllables : tuple of Syllable
+        From a model over phones.
     """
 
     text: str
@@ -93,6 +144,7 @@ class WordFeedback:
     guessed: bool = False
     units: tuple[UnitFeedback, ...] = ()
     added: tuple[AddedSound, ...] = ()
+    syllables: tuple[Syllable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -215,6 +267,32 @@ class PronunciationResult:
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that have a value, as JSON would give them."""
         return _as_json(asdict(self))
+
+
+@dataclass(frozen=True)
+class ChoiceResult:
+    """Which of some texts a recording says.
+
+    Attributes
+    ----------
+    status : str
+        "ok", "no_speech" or "too_short".
+    choice : str or None
+        The text, or None if none of them was said.
+    probabilities : dict or None
+        Of each text, supposing that one of them was said.
+    message : str or None
+        Why there is no choice.
+    """
+
+    status: Status
+    choice: str | None = None
+    probabilities: dict[str, float] | None = None
+    message: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return `choice`, and the other fields that have a value."""
+        return {"status": self.status, "choice": None} | _as_json(vars(self))
 
 
 @dataclass(frozen=True)

@@ -29,18 +29,26 @@ class Degradation:
         none, the background is coloured noise.
     snr_db : pair of float
         How far the background is below the speech.
+    room_prob, narrowband_prob : float
+        The chance of a room, and of 8 kHz. A clip with neither gets a
+        background, as do half of the others.
+    babble_prob : float
+        The chance that a background is babble.
     """
 
     noises: Sequence[Path] = ()
     rooms: Sequence[Path] = ()
     talkers: Sequence[Path] = ()
     snr_db: Sequence[float] = (10, 25)
+    room_prob: float = 0.2
+    narrowband_prob: float = 0.3
+    babble_prob: float = 0.5
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Return the changed clip, which is as long and no louder."""
         draw = np.random.default_rng(int(torch.randint(2**31, ())))
-        has_room = bool(self.rooms) and draw.random() < 0.2
-        is_narrow = draw.random() < 0.3
+        has_room = bool(self.rooms) and draw.random() < self.room_prob
+        is_narrow = draw.random() < self.narrowband_prob
         changed = samples
         if has_room:
             response = _load(self.rooms[draw.integers(len(self.rooms))])
@@ -56,7 +64,7 @@ class Degradation:
 
     def _background(self, length: int, draw: np.random.Generator) -> np.ndarray:
         kind = draw.random()
-        if self.talkers and kind < 0.5:
+        if self.talkers and kind < self.babble_prob:
             return babble(self.talkers, length, draw)
         if self.noises and kind < 0.8:
             return excerpt(

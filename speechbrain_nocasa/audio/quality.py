@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .activity import window_power
+from .decoding import SAMPLE_RATE
 
 # Of loud speech over the quietest moments. The training corpus has 25 or more.
 _NOISY_DB, _DROWNED_DB = 22, 17
@@ -13,6 +14,7 @@ _STEADY_DB, _STEADY_WINDOWS = 3, 10
 _MOST_CLIPPED = 0.02
 # An end is in speech if it is this near to its level, and clear of the floor.
 _SPEECH_DB, _CLEAR_DB, _END_WINDOWS = 28, 6, 3
+_MARGIN = SAMPLE_RATE // 4
 
 
 class Quality(NamedTuple):
@@ -31,6 +33,12 @@ class Quality(NamedTuple):
     faults: tuple[str, ...]
     is_drowned: bool
     cut_ends: tuple[bool, bool]
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The samples of silence that each end needs, or CTC drops a sound."""
+        before, after = self.cut_ends
+        return _MARGIN * before, _MARGIN * after
 
 
 def judge_quality(samples: np.ndarray) -> Quality:

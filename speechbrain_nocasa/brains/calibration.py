@@ -3,12 +3,14 @@
 import random
 from collections.abc import Sequence
 
+import numpy as np
 import speechbrain as sb
 import torch
 
 from ..corpus import Clip
+from ..feedback.alignment import WordAlignment
+from ..feedback.frames import Frames
 from ..feedback.reading import follow
-from ..feedback.verdicts import WordAlignment
 from ..lobes.precision import without_tf32
 from ..models.calibration import Calibration, Logistic, least_match
 from .ctc import CTCBrain
@@ -38,22 +40,27 @@ def calibrate_on_prompts(brain: CTCBrain, clips: Sequence[Clip]) -> Calibration:
     dataset = make_dataset(usable, brain.intake)
     for batch in brain.make_dataloader(dataset, sb.Stage.TEST):
         encoded = network.encode(brain.frozen_part(unpad(batch.sig)))
-        for clip, padded, length in zip(
-            batch.clip, encoded.log_probs.cpu(), encoded.lengths, strict=True
-        ):
-            log_probs, prompt = padded[:length], brain.intake.words(clip.text)
-            matches.append(follow(log_probs.numpy(), prompt, vocabulary).match)
+        for row, clip in enumerate(batch.clip):
+            length, prompt = (
+                int(encoded.lengths[row]),
+                brain.intake.words(clip.text),
+            )
+            frames = Frames(
+                encoded.clip(row, slice(length)), np.arange(length + 1.0)
+            )
+            log_probs = frames.encoded.log_probs[0].cpu().numpy()
+            matches.append(follow(log_probs, prompt, vocabulary).match)
             if (clip.rank or 0) < good:
                 continue
             said = [word.variants[0] for word in prompt]
             changed = [
                 _plant(tokens, [*vocabulary.names], draw) for tokens in said
             ]
-            hearing = WordAlignment(log_probs, changed, vocabulary)
+            alignment = WordAlignment(frames, changed, vocabulary)
             true = brain.intake.tokens(prompt)
-            for places in hearing.places:
+            for places in alignment.places:
                 own = [
-                    (hearing.wrong[i], hearing.tokens[i] != true[i])
+                    (alignment.wrong[i], alignment.tokens[i] != true[i])
                     for i in places
                 ]
                 units += own

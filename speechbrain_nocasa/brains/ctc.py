@@ -102,10 +102,12 @@ class CTCBrain(TrainingBrain):
         """
         with without_tf32():
             if self.cache is None:
-                return self.encoder.frozen_part(clips)
-            return self.cache(
-                clips, store or [not get_local_rank()] * len(clips)
-            )
+                states = self.encoder.frozen_part(clips)
+            else:
+                states = self.cache(
+                    clips, store or [not get_local_rank()] * len(clips)
+                )
+        return [own.float() for own in states]
 
     def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
         size = len(dataset)

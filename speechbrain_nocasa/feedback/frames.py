@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ..lobes.encoder import Encoded
@@ -32,64 +31,60 @@ class Frames:
 
     Attributes
     ----------
-    log_probs, states : torch.Tensor
-        [T, V] and [T, D], as in `Encoded`.
+    encoded : Encoded
+        As a batch of one.
     times : numpy.ndarray
         [T + 1] the second at which each frame starts, and the last one ends.
     """
 
-    log_probs: Tensor
-    states: Tensor
+    encoded: Encoded
     times: np.ndarray
 
     @classmethod
-    def joined(
-        cls, pieces: Iterable[tuple[Tensor, Tensor]], times: np.ndarray
-    ) -> Self:
-        """Join pieces' emissions and states as they come, to save memory."""
-        filled = 0
+    def joined(cls, pieces: Iterable[Encoded], times: np.ndarray) -> Self:
+        """Join pieces as they come, to save memory."""
+        whole: dict[str, Tensor] = {}
+        filled, count = 0, len(times) - 1
         for piece in pieces:
-            if not filled:
-                log_probs, states = (
-                    part.new_empty(len(times) - 1, part.shape[1])
-                    for part in piece
-                )
-            rows = slice(filled, filled + len(piece[0]))
-            log_probs[rows], states[rows] = piece
-            filled = rows.stop
-        assert filled == len(log_probs)
-        return cls(log_probs, states, times)
+            if piece.states.shape[1] == count:
+                return cls(piece, times)
+            rows = slice(filled, filled := filled + piece.states.shape[1])
+            for name, part in piece.by_frame.items():
+                if name not in whole:
+                    whole[name] = part.new_empty(1, count, *part.shape[2:])
+                whole[name][:, rows] = part
+        assert filled == count
+        lengths = piece.lengths.new_tensor([count])
+        return cls(Encoded(lengths=lengths, **whole), times)
 
     def __len__(self) -> int:
-        return len(self.log_probs)
+        return len(self.times) - 1
 
     @property
     def seconds(self) -> float:
         """How long they last."""
         return self.times[-1] - self.times[0]
 
-    @property
-    def encoded(self) -> Encoded:
-        """The same, as a batch of one."""
-        length = torch.tensor([len(self)], device=self.states.device)
-        return Encoded(self.log_probs[None], self.states[None], length)
-
     def part(self, start: int, stop: int, at_least: int) -> Self:
         """Return some frames, stretched if they are too few for their words."""
         count = max(stop - start, at_least)
+        if (start, count) == (0, len(self)):
+            return self
         rows = start + np.arange(count + 1) * (stop - start) // count
         own = np.minimum(rows[:-1], len(self) - 1)
-        return type(self)(
-            self.log_probs[own], self.states[own], self.times[rows]
-        )
+        return type(self)(self.encoded.clip(0, own), self.times[rows])
 
     def without(self, attempts: Sequence[WordAttempt], blank: int) -> Self:
         """Return the frames with some words made into pauses."""
-        log_probs = self.log_probs.clone()
-        for attempt in attempts:
-            log_probs[attempt.start : attempt.stop] = _SILENCED
-            log_probs[attempt.start : attempt.stop, blank] = 0.0
-        return replace(self, log_probs=log_probs)
+        heads = {
+            name: part.clone()
+            for name, part in self.encoded.by_frame.items()
+            if name.endswith("log_probs")
+        }
+        for log_probs, attempt in product(heads.values(), attempts):
+            log_probs[0, attempt.start : attempt.stop] = _SILENCED
+            log_probs[0, attempt.start : attempt.stop, blank] = 0.0
+        return replace(self, encoded=self.encoded._replace(**heads))
 
     def segments(self, said: Sequence[WordAttempt]) -> list[Segment]:
         """Split a reading at its longest pauses, until each part is short."""

@@ -25,16 +25,32 @@ def word_notes(word: dict) -> list[str]:
     notes = []
     for unit in word["units"]:
         if unit["verdict"] == "substituted":
-            notes.append(f"{unit['unit']} sounded like {unit['heard']}")
+            notes.append(f"{_name(unit)} sounded like {unit['heard']}")
         elif unit["verdict"] == "omitted":
-            notes.append(f"{unit['unit']} was left out")
+            notes.append(f"{_name(unit)} was left out")
     for sound in word["added"]:
         place = "at the start"
         if sound["position"]:
-            place = f"after {word['units'][sound['position'] - 1]['unit']}"
+            place = f"after {_name(word['units'][sound['position'] - 1])}"
         notes.append(f"{sound['unit']} was added {place}")
+    for number, syllable in enumerate(
+        syllables := word.get("syllables", ()), 1
+    ):
+        if syllable["heard_stressed"] and not syllable["stressed"]:
+            right = 1 + [s["stressed"] for s in syllables].index(True)
+            notes.append(
+                f"syllable {number} was stressed, not syllable {right}"
+            )
     if word["verdict"] == "mispronounced" and not notes:
         notes.append("unclear")
     if word["repeats"]:
         notes.append(f"said {word['repeats'] + 1} times")
     return notes
+
+
+def _name(unit: dict) -> str:
+    """Call a sound by the prompt's letters, with the sound if that differs."""
+    letters = unit.get("letters") or unit["unit"]
+    if letters.lower() == unit["unit"].lower():
+        return letters
+    return f"{letters} ({unit['unit']})"

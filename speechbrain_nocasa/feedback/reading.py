@@ -109,7 +109,9 @@ def follow(
     )
     attempts = [
         WordAttempt(index, words[index].variants[variant], start, stop)
-        for index, variant, start, stop in cheapest_path(costs, waiting, graph)
+        for index, variant, start, stop in cheapest_path(costs, waiting, graph)[
+            1
+        ]
     ]
     found = _last_in_order(attempts, len(words))
     kept, indices = set(found), {said.word for said in found}

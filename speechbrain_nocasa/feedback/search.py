@@ -39,8 +39,8 @@ class Graph(NamedTuple):
 @cached_kernel
 def cheapest_path(
     costs: np.ndarray, waiting: np.ndarray, graph: Graph
-) -> list[tuple[int, int, int, int]]:
-    """Return (word, variant, first frame, end frame) of each word that is said.
+) -> tuple[float, list[tuple[int, int, int, int]]]:
+    """Return its cost, and its words as (word, variant, first frame, end).
 
     Arguments
     ---------
@@ -112,7 +112,7 @@ def cheapest_path(
             j -= 1
             path.append((j, int(variant[t, place]), int(entry[t, place]), t))
             t = entry[t, place]
-    return path[::-1]
+    return junction[lows[frames] + band], path[::-1]
 
 
 @cached_kernel

@@ -1,72 +1,34 @@
 """From the evidence on each token to verdicts on words and their sounds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from ..errors import InputError
-from ..lobes.alignment import align
-from ..lobes.evidence import weigh_edits
 from ..lobes.network import Rating
 from ..models.calibration import Calibration, shortfall
-from ..results import DEFAULT_STRICTNESS, AddedSound, UnitFeedback, WordFeedback
+from ..results import (
+    DEFAULT_STRICTNESS,
+    AddedSound,
+    LikelySound,
+    Syllable,
+    UnitFeedback,
+    WordFeedback,
+)
 from ..scale import BEST, BEST_PHONE
-from ..text.prompts import Tokens, Word, join_words
-from ..text.vocabulary import Vocabulary
+from ..text.prompts import PromptReader, Word
+from .alignment import WordAlignment, WordStress
 
 # The chance of a mistake that is marked, at strictness 0, 0.5 and 1. Finding
 # the most for the fewest false alarms (F1) takes well under a half.
 _THRESHOLDS = 0.9, 0.25, 0.05
 # Below this `WordAlignment.wrong`, nothing else could be named as heard.
 _CLEARLY_HEARD = -1.0
-# CTC marks a sound with a spike, so the sound lasts until the next one, or
-# before a pause about this many seconds.
-_LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
-
-
-class WordAlignment:
-    """The evidence on some words in a row, and where their tokens lie.
-
-    Arguments
-    ---------
-    log_probs : torch.Tensor
-        [T, V] emissions.
-    words : sequence
-        Each word's tokens.
-    vocabulary : Vocabulary
-        What the tokens stand for.
-    """
-
-    def __init__(
-        self, log_probs: Tensor, words: Sequence[Tokens], vocabulary: Vocabulary
-    ) -> None:
-        self.log_probs = log_probs.cpu()
-        self.tokens = join_words(words, vocabulary)
-        batch = (
-            self.log_probs[None],
-            torch.tensor([self.tokens]),
-            torch.tensor([len(log_probs)]),
-            torch.tensor([len(self.tokens)]),
-        )
-        evidence = weigh_edits(*batch, vocabulary)
-        # Overconfident models give odds with very long tails.
-        self.wrong = evidence.wrong[0].asinh().numpy()
-        self.added = evidence.added[0].asinh().numpy()
-        self.heard = evidence.heard[0].tolist()
-        self.addition = evidence.additions[0].argmax(1).tolist()
-        self.starts, self.stops = (
-            frames[0].tolist() for frames in align(*batch, vocabulary.blank)
-        )
-        self.places: list[list[int]] = []
-        first, boundary = 0, vocabulary.word_boundary
-        for tokens in words:
-            self.places.append(
-                [i for i, t in enumerate(tokens, first) if t != boundary]
-            )
-            first += len(tokens) + (boundary is not None)
+_LIKELIEST, _LEAST_LIKELY = 3, 0.01
+# What wrong stress costs a word's stress score, as in speechocean762, and its
+# other scores, as a wrong sound does.
+_STRESS_COST, _MISTAKE_COST = 5, 7
 
 
 @dataclass(frozen=True)
@@ -75,15 +37,15 @@ class VerdictRules:
 
     Arguments
     ---------
-    vocabulary : Vocabulary
-        The model's units.
+    reader : PromptReader
+        Knows the model's units.
     calibration : Calibration
         The model's.
     strictness : float
         From 0, which marks only sure mistakes, to 1.
     """
 
-    vocabulary: Vocabulary
+    reader: PromptReader
     calibration: Calibration
     strictness: float = DEFAULT_STRICTNESS
 
@@ -94,56 +56,79 @@ class VerdictRules:
             )
 
     def mark(
-        self,
-        words: Sequence[Word],
-        alignment: WordAlignment,
-        times: np.ndarray,
-        rating: Rating,
+        self, words: Sequence[Word], alignment: WordAlignment, rating: Rating
     ) -> Iterator[WordFeedback]:
-        """Judge the words of an alignment, given the `Frames.times` of it."""
+        """Judge words, by their rating if they have one and else by GOP."""
+        calibration = self.calibration
         if rating.units is None:
-            chances = self.calibration.unit(alignment.wrong)
+            chances = calibration.unit(alignment.wrong)
             unit_scores = BEST_PHONE * (1 - chances)
         else:
-            chances = self.calibration.unit(shortfall(rating.units, BEST_PHONE))
             unit_scores = rating.units
-        spans = self._spans(alignment, times)
+            chances = calibration.unit(shortfall(unit_scores, BEST_PHONE))
         for n, (word, places) in enumerate(
             zip(words, alignment.places, strict=True)
         ):
+            own, scores = unit_scores[places], None
+            stress = alignment.stress(n, word)
+            if rating.words is None:
+                score = BEST / BEST_PHONE * (own.mean() + own.min()) / 2
+                chance = sounds_chance = calibration.word(
+                    alignment.wrong[places].max()
+                )
+            else:
+                scores = self._with_stress(rating.words[n], stress)
+                score = scores["accuracy"]
+                chance = calibration.word(shortfall(score, BEST))
+                sounds = rating.words[n]["accuracy"]
+                sounds_chance = calibration.word(shortfall(sounds, BEST))
+            is_wrong = self._is_marked(chance)
+            added = tuple(self._added(alignment, n))
+            blamed: list[int] = []
+            if self._is_marked(sounds_chance):
+                blamed = self._blamed(alignment, places, chances, not added)
+            elif rating.words:
+                added = ()  # A strict head hears them in any accent.
             units = tuple(
-                self._unit(alignment, i, unit_scores[i], chances[i], spans[i])
+                self._unit(
+                    alignment, i, unit_scores[i], chances[i], i in blamed
+                )
                 for i in places
             )
-            if rating.words is None:
-                scores = None
-                own = unit_scores[places]
-                score = BEST / BEST_PHONE * (own.mean() + own.min()) / 2
-                chance = self.calibration.word(alignment.wrong[places].max())
-            else:
-                scores = {k: _round(v) for k, v in rating.words[n].items()}
-                score = rating.words[n]["accuracy"]
-                chance = self.calibration.word(shortfall(score, BEST))
-            is_wrong, confidence = self._decide(chance)
+            is_misstressed = scores is not None and self._is_marked(
+                calibration.word(
+                    shortfall(_after_stress(scores["stress"]), BEST)
+                )
+            )
             yield WordFeedback(
                 word.text,
                 word.offset,
                 "mispronounced" if is_wrong else "correct",
                 _round(score),
-                scores,
-                confidence,
+                scores and {name: _round(s) for name, s in scores.items()},
+                _round(chance if is_wrong else 1 - chance),
                 units[0].start,
                 units[-1].end,
                 guessed=word.guessed,
-                units=units,
-                added=tuple(self._added(alignment, n, times)),
+                units=self._with_letters(word, units),
+                added=added,
+                syllables=self._syllables(units, stress, is_misstressed),
             )
 
     def skipped(self, word: Word) -> WordFeedback:
         """Return the feedback on a word that was passed over."""
         units = tuple(
-            UnitFeedback(unit, 0.0, "omitted", None, None, None, None)
-            for unit in self.vocabulary.decode(word.variants[0])
+            UnitFeedback(
+                unit,
+                0.0,
+                "omitted",
+                None,
+                None,
+                None,
+                None,
+                self.reader.ipa(unit),
+            )
+            for unit in self.reader.vocabulary.decode(word.variants[0])
             if unit != " "
         )
         return WordFeedback(
@@ -152,79 +137,127 @@ class VerdictRules:
             "skipped",
             0.0,
             guessed=word.guessed,
-            units=units,
+            units=self._with_letters(word, units),
+            syllables=self._syllables(units),
         )
 
-    def _decide(self, chance: np.ndarray) -> tuple[bool, float]:
-        threshold = np.interp(self.strictness, (0, 0.5, 1), _THRESHOLDS)
-        is_wrong = bool(chance > threshold)
-        return is_wrong, _round(chance if is_wrong else 1 - chance)
+    def _is_marked(self, chance: np.ndarray | float) -> bool:
+        return bool(
+            chance > np.interp(self.strictness, (0, 0.5, 1), _THRESHOLDS)
+        )
+
+    def _with_stress(
+        self, scores: dict[str, float], stress: WordStress | None
+    ) -> dict[str, float]:
+        """Score stress by what was heard, if the model can hear it."""
+        if self.calibration.stress is None:
+            return scores
+        chance = float(self.calibration.stress(stress.odds)) if stress else 0.0
+        score = BEST - _STRESS_COST * chance
+        most = _after_stress(score)
+        return {n: min(s, most) for n, s in scores.items()} | {"stress": score}
+
+    def _blamed(
+        self,
+        alignment: WordAlignment,
+        places: list[int],
+        chances: np.ndarray,
+        needs_one: bool,
+    ) -> list[int]:
+        """Return the places of the units at fault in a mispronounced word."""
+        # A rater also doubts the sounds around a mistake.
+        unclear = [i for i in places if alignment.wrong[i] > _CLEARLY_HEARD]
+        blamed = [i for i in unclear if self._is_marked(chances[i])]
+        if needs_one and not blamed:
+            return [max(unclear or places, key=chances.__getitem__)]
+        return blamed
 
     def _unit(
         self,
         alignment: WordAlignment,
         place: int,
         score: float,
-        chance: np.ndarray,
-        span: tuple[float, float],
+        chance: float,
+        is_wrong: bool,
     ) -> UnitFeedback:
-        unit = self.vocabulary.names[alignment.tokens[place]]
-        is_wrong, confidence = self._decide(chance)
-        # A rater also doubts the sounds around a mistake.
-        if is_wrong and alignment.wrong[place] < _CLEARLY_HEARD:
-            is_wrong, confidence = False, _round(1 - chance)
-        heard = self.vocabulary.names.get(alignment.heard[place])
+        names, token = self.reader.vocabulary.names, alignment.tokens[place]
+        heard = names.get(int(alignment.instead[place].argmax()))
+        shares = chance * alignment.instead[place]
+        shares[token] = 1 - chance
+        likeliest = tuple(
+            LikelySound(
+                name := names.get(t),
+                name and self.reader.ipa(name),
+                _round(shares[t]),
+            )
+            for t in shares.argsort()[::-1][:_LIKELIEST].tolist()
+            if shares[t] >= _LEAST_LIKELY
+        )
         return UnitFeedback(
-            unit,
+            names[token],
             _round(score),
             ("substituted" if heard else "omitted") if is_wrong else "correct",
-            heard if is_wrong else unit,
-            confidence,
-            *span,
+            heard if is_wrong else names[token],
+            _round(chance if is_wrong else 1 - chance),
+            _round(alignment.starts[place]),
+            _round(alignment.ends[place]),
+            self.reader.ipa(names[token]),
+            likeliest,
         )
 
-    def _spans(
-        self, alignment: WordAlignment, times: np.ndarray
-    ) -> list[tuple[float, float]]:
-        starts, stops = times[alignment.starts], times[alignment.stops]
-        following = np.append(starts[1:], np.inf)
-        stops = np.where(
-            following - stops <= _LONGEST_SOUND, following, stops + _SOUND_TAIL
-        )
-        stops[-1] = min(stops[-1], times[-1])
-        return [
-            (_round(a), _round(b)) for a, b in zip(starts, stops, strict=True)
-        ]
-
-    def _added(
-        self, alignment: WordAlignment, n: int, times: np.ndarray
-    ) -> Iterator[AddedSound]:
-        """Give the sounds added in the nth word, or just after or before it."""
-        places = alignment.places[n]
-        gaps = {place + 1: count for count, place in enumerate(places, 1)}
-        if n == 0 or self.vocabulary.word_boundary is not None:
-            gaps = {places[0]: 0, **gaps}
-        for gap, position in gaps.items():
-            token = alignment.addition[gap]
-            # A doubled sound fits on either side of its twin.
-            is_twin = (
-                gap < len(alignment.tokens) and token == alignment.tokens[gap]
+    def _with_letters(
+        self, word: Word, units: tuple[UnitFeedback, ...]
+    ) -> tuple[UnitFeedback, ...]:
+        spans = self.reader.letters(word.text, [unit.unit for unit in units])
+        return (
+            tuple(
+                replace(
+                    unit,
+                    letters=word.text[span.start : span.stop],
+                    offset=word.offset + span.start,
+                )
+                for unit, span in zip(units, spans, strict=False)
             )
-            if is_twin or alignment.added[gap] <= 0:
-                continue
+            or units
+        )
+
+    def _added(self, alignment: WordAlignment, n: int) -> Iterator[AddedSound]:
+        for odds, sound in alignment.additions(n):
             # No corpus labels additions, so no model calibrates them.
-            if not self._decide(Calibration.unit(alignment.added[gap]))[0]:
-                continue
-            first = alignment.starts[gap - 1] if gap else 0
-            stop = (*alignment.stops, len(alignment.log_probs))[gap]
-            frames = alignment.log_probs[first : max(stop, first + 1), token]
-            start = times[first + int(frames.argmax())]
-            yield AddedSound(
-                self.vocabulary.names[token],
-                position,
-                _round(start),
-                _round(start + _SOUND_TAIL),
+            if self._is_marked(Calibration.unit(odds)):
+                yield sound
+
+    def _syllables(
+        self,
+        units: Sequence[UnitFeedback],
+        stress: WordStress | None = None,
+        is_misstressed: bool = False,
+    ) -> tuple[Syllable, ...]:
+        syllables = []
+        for places in self.reader.syllables([unit.unit for unit in units]):
+            own = units[places.start : places.stop]
+            stressed = heard = None
+            if stress and self.calibration.stress:
+                stressed = stress.right in places
+                heard = stress.rival in places if is_misstressed else stressed
+            syllables.append(
+                Syllable(
+                    "".join(unit.ipa or "" for unit in own),
+                    places.start,
+                    len(own),
+                    min(unit.score for unit in own),
+                    own[0].start,
+                    own[-1].end,
+                    stressed,
+                    heard,
+                )
             )
+        return tuple(syllables)
+
+
+def _after_stress(score: float) -> float:
+    """Return the most that a word with this stress score can get."""
+    return BEST - (BEST - score) * _MISTAKE_COST / _STRESS_COST
 
 
 def _round(value: float | np.ndarray) -> float:

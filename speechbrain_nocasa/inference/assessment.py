@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..audio.quality import Quality
+from ..feedback.alignment import WordAlignment
 from ..feedback.frames import Frames, Segment
 from ..feedback.reading import Reading, follow
-from ..feedback.verdicts import VerdictRules, WordAlignment
+from ..feedback.verdicts import VerdictRules
 from ..intake import REASONS
 from ..limits import CLIP_SECONDS
 from ..lobes.network import Rating, Words
@@ -62,9 +63,11 @@ def _assess(
     quality: Quality,
 ) -> PronunciationResult:
     """Follow the reader through the prompt, mark each word, and rate it all."""
-    vocabulary, calibration = rules.vocabulary, rules.calibration
+    vocabulary, calibration = rules.reader.vocabulary, rules.calibration
     is_passage = frames.seconds > LONGEST_SENTENCE
-    reading = follow(frames.log_probs.cpu().numpy(), words, vocabulary)
+    reading = follow(
+        frames.encoded.log_probs[0].cpu().numpy(), words, vocabulary
+    )
     recorded = range(len(words))
     if calibration.least_match:  # Otherwise it cannot tell what is missing.
         recorded = reading.recorded(len(words), quality.cut_ends)
@@ -84,11 +87,9 @@ def _assess(
         joined = join_words(tokens, vocabulary)
         part = last_attempts.part(start, stop, frames_needed(joined))
         rating = model.scorer.rate(part.encoded, tokens)
-        alignment = WordAlignment(part.log_probs, tokens, vocabulary)
+        alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
         indices = [attempt.word for attempt in said]
-        own = rules.mark(
-            [words[i] for i in indices], alignment, part.times, rating
-        )
+        own = rules.mark([words[i] for i in indices], alignment, rating)
         marked.update(zip(indices, own, strict=True))
         ratings.append(rating)
         sizes.append(len(joined))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..models.folder import find_folder, kind_of
-from ..models.pronunciation import ENGLISH_MODEL
+from ..models.languages import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from ..storage.fingerprints import code_fingerprint, fingerprint
 from ..text.languages import language_key
 from .devices import usable_device
@@ -93,7 +93,7 @@ class ModelChoice:
         code = code_fingerprint(sys.modules["speechbrain_nocasa"])
         # Only a CPU runs the compiled approximation.
         on_cpu = usable_device(self.device) == "cpu"
-        shipped = _file_states(ENGLISH_MODEL)
+        shipped = [*map(_file_states, (ENGLISH_MODEL, MULTILINGUAL_MODEL))]
         return fingerprint(self.identity(), shipped, code, on_cpu)
 
 

@@ -1,44 +1,25 @@
 """Scores the pronunciation of recordings."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import islice
-from typing import NamedTuple, Self
+from typing import Self
 
-import numpy as np
 import torch
-from torch import Tensor
 
-from ..audio import SAMPLE_RATE, Recording, load_audio
-from ..audio.activity import split_at_pauses
-from ..audio.quality import Quality, judge_quality
+from ..audio import Recording, load_audio
 from ..errors import InputError
-from ..feedback.frames import Frames
 from ..feedback.verdicts import VerdictRules
 from ..limits import CLIP_SECONDS, RECORDING_SECONDS
 from ..lobes.network import CTCNetwork
 from ..models.pronunciation import PronunciationModel, open_model
-from ..results import DEFAULT_STRICTNESS, PronunciationResult
-from ..text.prompts import Pronunciations, Word
-from .assessment import LONGEST_SENTENCE, assess, refusal
+from ..results import DEFAULT_STRICTNESS, ChoiceResult, PronunciationResult
+from ..text.prompts import Pronunciations
+from . import choice
+from .assessment import assess
 from .batches import score_in_batches
 from .devices import usable_device
-
-# How much audio is run through the model at one time.
-_BATCH_SAMPLES = 30 * SAMPLE_RATE
-_MARGIN_SAMPLES = SAMPLE_RATE // 4
-_PIECE_SAMPLES = 15 * SAMPLE_RATE
-
-
-class _Admitted(NamedTuple):
-    prompt: str
-    words: list[Word]
-    samples: np.ndarray
-    quality: Quality
-    # Where `samples` start in the recording, and the recording's length.
-    first_sample: int
-    length: int
+from .listening import BATCH_SAMPLES, Take, listen, prepare_take
 
 
 class PronunciationScorer:
@@ -81,8 +62,9 @@ class PronunciationScorer:
         A multilingual CTC model, such as MMS, needs the `language`. A folder
         runs no code, so one with a `network` of your own needs that class.
         """
-        exact = usable_device(device) != "cpu" or exact
-        return cls(open_model(source, exact, language, network), device)
+        device = usable_device(device)
+        exact = exact or device != "cpu"
+        return cls(open_model(source, exact, language, network, device), device)
 
     def score(
         self,
@@ -120,7 +102,7 @@ class PronunciationScorer:
     ) -> list[PronunciationResult]:
         """Score each recording as `score` would. A bad one fails alone."""
         rules = VerdictRules(
-            self._network.vocabulary, self._model.calibration, strictness
+            self._model.intake.reader, self._model.calibration, strictness
         )
         if pronunciations is None:
             pronunciations = [None] * len(recordings)
@@ -128,21 +110,60 @@ class PronunciationScorer:
         return score_in_batches(
             self._admit,
             rate,
-            _BATCH_SAMPLES,
+            BATCH_SAMPLES,
             recordings,
             prompts,
             pronunciations,
         )
+
+    @torch.inference_mode()
+    def choose(
+        self, recording: Recording, texts: Sequence[str]
+    ) -> ChoiceResult:
+        """Say which of some texts a recording says, or that it says none.
+
+        Raises an `InputError` if the recording or a text cannot be read.
+
+        Example
+        -------
+        >>> scorer.choose("a.wav", ["ship", "sheep"]).choice  # doctest: +SKIP
+        'sheep'
+        """
+        model, intake = self._model, self._model.intake
+        if not self._network.gives_feedback:
+            raise InputError(
+                "this model only rates, and cannot tell texts apart"
+            )
+        choice.check_count(texts)
+        options = {text: intake.words(text) for text in texts}
+        choice.check_distinct(texts, options)
+        samples = load_audio(recording, CLIP_SECONDS)
+        shortest = min(texts, key=lambda t: len(intake.tokens(options[t])))
+        take = prepare_take(model, samples, shortest, options[shortest])
+        if isinstance(take, PronunciationResult):
+            return ChoiceResult(take.status, message=take.message)
+        [frames] = listen(model, [take])
+        chances = choice.weigh_options(frames, options, intake.vocabulary)
+        best = max(chances, key=chances.__getitem__)
+        rules = VerdictRules(intake.reader, model.calibration)
+        result = assess(model, rules, best, options[best], frames, take.quality)
+        if result.status in ("no_speech", "too_short"):
+            return ChoiceResult(result.status, message=result.message)
+        if not choice.was_said(result, options):
+            return ChoiceResult(
+                "ok", None, chances, "none of the texts was heard"
+            )
+        return ChoiceResult("ok", best, chances)
 
     def _admit(
         self,
         recording: Recording,
         prompt: str,
         pronunciations: Pronunciations | None,
-    ) -> _Admitted | PronunciationResult:
-        intake, network = self._model.intake, self._network
+    ) -> Take | PronunciationResult:
+        network = self._network
         try:
-            words = intake.words(prompt, pronunciations)
+            words = self._model.intake.words(prompt, pronunciations)
             network.check_prompt(prompt)
             longest = (
                 RECORDING_SECONDS if network.gives_feedback else CLIP_SECONDS
@@ -150,75 +171,14 @@ class PronunciationScorer:
             samples = load_audio(recording, longest)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
-        kept = intake.kept(samples)
-        status = intake.screen_words(samples[kept], words)
-        if status != "ok":
-            return refusal(status, prompt)
-        quality = judge_quality(samples[kept])
-        # CTC drops a sound that has no silence beside it.
-        margin = 0 if network.rates_whole_clips else _MARGIN_SAMPLES
-        before, after = (margin * is_cut for is_cut in quality.cut_ends)
-        padded = np.pad(samples[kept], (before, after))
-        return _Admitted(
-            prompt, words, padded, quality, kept.start - before, len(samples)
-        )
+        return prepare_take(self._model, samples, prompt, words)
 
     @torch.inference_mode()
     def _rate(
-        self, rules: VerdictRules, clips: Sequence[_Admitted]
+        self, rules: VerdictRules, takes: Sequence[Take]
     ) -> list[PronunciationResult]:
+        model = self._model
         return [
-            assess(
-                self._model,
-                rules,
-                clip.prompt,
-                clip.words,
-                frames,
-                clip.quality,
-            )
-            for clip, frames in zip(clips, self._hear(clips), strict=True)
+            assess(model, rules, take.prompt, take.words, frames, take.quality)
+            for take, frames in zip(takes, listen(model, takes), strict=True)
         ]
-
-    def _hear(self, clips: Sequence[_Admitted]) -> list[Frames]:
-        """Encode clips, long ones in pieces, whose cost is not quadratic."""
-        is_whole = self._network.rates_whole_clips
-        longest = CLIP_SECONDS if is_whole else LONGEST_SENTENCE
-        pieces = [
-            split_at_pauses(clip.samples, _PIECE_SAMPLES)
-            if len(clip.samples) > longest * SAMPLE_RATE
-            else [clip.samples]
-            for clip in clips
-        ]
-        prompts = [self._model.intake.tokens(clip.words) for clip in clips]
-        encoded = self._encode(
-            [
-                (torch.from_numpy(piece), torch.tensor(tokens))
-                for own, tokens in zip(pieces, prompts, strict=True)
-                for piece in own
-            ]
-        )
-        count_frames, heard = self._model.intake.backbone.frames, []
-        for clip, own in zip(clips, pieces, strict=True):
-            samples = clip.first_sample + np.cumsum([0, *map(len, own)])
-            frames = np.cumsum([0, *(count_frames(len(p)) for p in own)])
-            times = np.interp(np.arange(frames[-1] + 1), frames, samples)
-            seconds = times.clip(0, clip.length) / SAMPLE_RATE
-            heard.append(Frames.joined(islice(encoded, len(own)), seconds))
-        return heard
-
-    def _encode(
-        self, pieces: Sequence[tuple[Tensor, Tensor]]
-    ) -> Iterator[tuple[Tensor, Tensor]]:
-        network = self._network
-        step = max(_BATCH_SAMPLES // max(len(p) for p, _ in pieces), 1)
-        for first in range(0, len(pieces), step):
-            group, prompts = zip(*pieces[first : first + step], strict=True)
-            batch = network.encode(network.encoder.frozen_part(group), prompts)
-            for log_probs, states, length in zip(*batch, strict=True):
-                yield _finite(log_probs[:length]), states[:length]
-
-
-def _finite(outputs: Tensor) -> Tensor:
-    if not outputs.isfinite().all():
-        raise InputError("the model is damaged: its output is not finite")
-    return outputs

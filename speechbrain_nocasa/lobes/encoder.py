@@ -47,11 +47,35 @@ class Encoded(NamedTuple):
         [B, T, D] what the CTC head reads, zero on padding.
     lengths : torch.Tensor
         [B] whole numbers of frames.
+    strict_log_probs : torch.Tensor or None
+        [B, T, V] from a second head, which makes no allowance for an accent.
+    stress : torch.Tensor or None
+        [B, T] the log odds that a vowel there bears its word's main stress.
     """
 
     log_probs: Tensor
     states: Tensor
     lengths: Tensor
+    strict_log_probs: Tensor | None = None
+    stress: Tensor | None = None
+
+    @property
+    def strictest(self) -> Tensor:
+        """The emissions that best tell what was really said."""
+        strict = self.strict_log_probs
+        return self.log_probs if strict is None else strict
+
+    @property
+    def by_frame(self) -> dict[str, Tensor]:
+        """The parts that are [B, T, ...], by name."""
+        parts = self._asdict().items()
+        return {n: p for n, p in parts if p is not None and n != "lengths"}
+
+    def clip(self, row: int, frames: Any) -> "Encoded":
+        """Return some frames of one clip, as a batch of one."""
+        parts = {n: p[row, frames][None] for n, p in self.by_frame.items()}
+        count = parts["states"].shape[1]
+        return Encoded(lengths=self.lengths.new_tensor([count]), **parts)
 
 
 class CTCEncoder(nn.Module):

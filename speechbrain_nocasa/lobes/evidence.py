@@ -31,8 +31,9 @@ class Evidence(NamedTuple):
         [B, S] the log odds that the token was replaced or left out.
     added : torch.Tensor
         [B, S + 1] the log odds that a unit was added.
-    heard : torch.Tensor
-        [B, S] the likeliest unit but the token's own, or the blank for none.
+    instead : torch.Tensor
+        [B, S, V] if the token was not said, the chance of each unit in its
+        place, or in the blank's column of none.
     """
 
     prompt: Tensor
@@ -40,7 +41,7 @@ class Evidence(NamedTuple):
     additions: Tensor
     wrong: Tensor
     added: Tensor
-    heard: Tensor
+    instead: Tensor
 
 
 def weigh_edits(
@@ -96,5 +97,5 @@ def weigh_edits(
         (additions + prior).clamp(min=-_BOUND),
         changed - excuse,
         inserted - F.softplus(beside[:, :-1].logaddexp(beside[:, 1:])),
-        others.argmax(2),
+        others.softmax(2),
     )

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ..text.vocabulary import Vocabulary
 from .encoder import CTCEncoder, Encoded
+from .evidence import Evidence
 from .padding import lengths_of
 
 # The tokens of each word of a prompt.
@@ -29,12 +30,15 @@ class Rating(NamedTuple):
         The same for each word.
     units : numpy.ndarray
         [S] each token's score, from 0 to 2.
+    evidence : Evidence
+        Of its strictest emissions, if it has worked that out already.
     """
 
     levels: np.ndarray | None = None
     sentence: dict[str, float] | None = None
     words: list[dict[str, float]] | None = None
     units: np.ndarray | None = None
+    evidence: Evidence | None = None
 
 
 class CTCNetwork(nn.Module):

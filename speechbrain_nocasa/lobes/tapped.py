@@ -34,8 +34,8 @@ class TappedEncoder(CTCEncoder):
         self,
         backbone: PretrainedCTC,
         taps: Sequence[int],
-        lora_layers: int,
-        lora_rank: int,
+        lora_layers: int = 0,
+        lora_rank: int = 16,
         masking: BlockMasking | None = None,
         gradient_checkpointing: bool = False,
     ) -> None:
@@ -68,6 +68,11 @@ class TappedEncoder(CTCEncoder):
     def width(self) -> int:
         """The size of all the taps of a frame."""
         return super().width * len(self.taps)
+
+    @property
+    def layer_width(self) -> int:
+        """The size of one tap."""
+        return super().width
 
     @property
     def frozen_outputs(self) -> list[int]:

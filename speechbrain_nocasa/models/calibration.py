@@ -61,12 +61,15 @@ class Calibration:
     least_match : float
         Below this `Reading.match`, a recording is of some other text. 0 is for
         a model that cannot tell.
+    stress : Logistic or None
+        The chance that a word's stress was wrong, if the model can hear it.
     """
 
     unit: Logistic = Logistic(1.5, -4.5)
     word: Logistic = Logistic(1.5, -4.5)
     rating: Logistic | None = None
     least_match: float = 0.45
+    stress: Logistic | None = None
 
     @classmethod
     def from_dict(cls, fields: dict) -> Self:
@@ -77,6 +80,7 @@ class Calibration:
             Logistic(*map(float, word)),
             rating and Logistic(*map(float, rating)),
             float(fields["least_match"]),
+            (stress := fields.get("stress")) and Logistic(*map(float, stress)),
         )
 
 

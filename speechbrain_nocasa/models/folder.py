@@ -27,7 +27,15 @@ FORMAT_VERSION = 2
 
 # With config.json, a plain transformers model shows as one at no cost.
 _FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
-SCORER_KINDS = "gop_ctc", "prefix", "e2e_r", "multi_level", "custom"
+SCORER_KINDS = (
+    "gop_ctc",
+    "prefix",
+    "e2e_r",
+    "multi_level",
+    "two_head",
+    "phones",
+    "custom",
+)
 PURPOSES = {
     **dict.fromkeys(
         SCORER_KINDS, "a pronunciation scorer, for `nocasa score --model`"

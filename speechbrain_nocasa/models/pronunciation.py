@@ -5,39 +5,39 @@ backbone. A backbone that only adapters have changed may be named, not copied.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-from safetensors.torch import load_file, save_file
-from torch import Tensor
 
 from ..errors import InputError
 from ..intake import Intake
 from ..lobes.encoder import CTCEncoder
 from ..lobes.lora import merge_lora
 from ..lobes.network import CTCNetwork
+from ..lobes.phone_recognizer import PhoneRecognizer
 from ..lobes.scorers.gop import GOPClassifier
 from ..lobes.scorers.multi_aspect import MultiAspectNetwork
+from ..lobes.scorers.two_head import TwoHeadNetwork
 from ..lobes.tapped import TappedEncoder
 from ..scale import Scale
-from ..storage.fingerprints import weights_fingerprint
 from ..text.english.reader import EnglishReader
 from ..text.languages import language_key
-from ..text.prompts import AlphabetReader, PromptReader
+from ..text.phonemic.reader import EpitranReader, Orthography
 from .backbone import Backbone
 from .calibration import Calibration
 from .cards import recognizer_card, scorer_card
-from .compiled.encoder import CompiledEncoder
 from .folder import SCORER_KINDS, find_folder, reading, writing
+from .frozen_backbone import check_same_states, encoder_facts, open_encoder
+from .heads import load_head, own_backbone, save_head
+from .languages import choose_orthography, default_model
 
 if TYPE_CHECKING:
     from ..lobes.recognizer import Recognizer
 
-ENGLISH_MODEL = Path(__file__).parent / "shipped" / "english"
-
+_TAPPED: dict[str, Any] = {
+    c.kind: c for c in (MultiAspectNetwork, TwoHeadNetwork, PhoneRecognizer)
+}
 _RECOGNIZER, _CUSTOM = "recognizer", "custom"
 
 
@@ -47,7 +47,7 @@ class PronunciationModel(NamedTuple):
     Attributes
     ----------
     scorer : CTCNetwork
-        A `RatingClassifier`, a `MultiAspectNetwork`, or a plain `CTCNetwork`.
+        Hears the recording, and may rate it.
     intake : Intake
         Prepares recordings and prompts for it.
     scale : Scale or None
@@ -72,35 +72,40 @@ def save_model(
     _save(model.scorer, folder, facts, card)
 
 
-def save_multi_aspect(
+def save_tapped(
     model: PronunciationModel,
     folder: Path,
     card: str,
     copy_backbone: bool,
     compile_backbone: bool = False,
+    languages: Sequence[Orthography] = (),
 ) -> None:
-    """Replace `folder` with a `MultiAspectNetwork`'s model.
+    """Replace `folder` with a network over a `TappedEncoder`.
 
-    A backbone that came from a folder, or is multilingual, is always copied in.
-    With `compile_backbone`, a wav2vec 2.0 with no adapters scores compiled.
+    Arguments
+    ---------
+    copy_backbone : bool
+        False only names a backbone that is on the hub.
+    compile_backbone : bool
+        Whether a wav2vec 2.0 with no adapters is to score compiled.
+    languages : sequence of Orthography
+        Those that a `PhoneRecognizer` of the common phones is to offer.
     """
     encoder = model.scorer.encoder
     assert isinstance(encoder, TappedEncoder)
-    backbone, facts = encoder.backbone, _facts(model)
-    facts |= {"encoder": encoder.options, "fingerprint": _fingerprint(encoder)}
-    facts["compiled"] = (
-        compile_backbone
-        and backbone.config.model_type == "wav2vec2"
-        and not encoder.options["lora_layers"]
+    facts = _facts(model) | encoder_facts(
+        encoder, copy_backbone, compile_backbone
     )
-    if not (
-        copy_backbone or backbone.adapter or Path(backbone.source).exists()
-    ):
-        facts["backbone"] = backbone.source
+    if languages:
+        facts |= {
+            "prompts": EpitranReader.name,
+            "languages": [*map(asdict, languages)],
+        }
     with writing(folder, model.scorer.kind, facts, card) as draft:
-        save_file(_head_weights(model.scorer), draft / "head.safetensors")
+        save_head(model.scorer, draft)
         if "backbone" not in facts:
-            backbone.save(backbone.load_model(), draft / "backbone")
+            backbone = encoder.backbone
+            backbone.save(backbone.load_model(), own_backbone(draft))
 
 
 def save_recognizer(
@@ -120,60 +125,76 @@ def open_model(
     exact: bool = True,
     language: str | None = None,
     network: type[CTCNetwork] | None = None,
+    device: str = "cpu",
 ) -> PronunciationModel:
-    """Load a scorer or a plain CTC model by path or hub id; None is English."""
-    folder = ENGLISH_MODEL if source is None else find_folder(source)
+    """Load a model folder or a plain CTC model, by path or by hub id.
+
+    Arguments
+    ---------
+    source : path, str or None
+        None is the default model of the language.
+    exact : bool
+        Unless it is, a folder that allows it has its backbone compiled.
+    language : str or None
+        For a model that has several. Any other must not state another.
+    network : type or None
+        The class of a user's own network, if the folder holds one.
+    device : str
+        Where it will run. Models that run in one place share their backbone.
+    """
+    named = default_model(language) if source is None else source
+    folder = find_folder(named)
     if (folder / "config.json").is_file() and not (
         folder / "model.json"
     ).exists():
-        is_local = Path(str(source)).expanduser().exists()
-        return _plain_model(
-            CTCEncoder(Backbone(folder if is_local else str(source), language))
-        )
-    model = load_model(folder, exact, network)
-    own = model.intake.language
-    if language and own and language_key(language) != language_key(own):
-        name = source or "the default model"
-        raise InputError(f"{name} scores {own}, not {language}")
-    return model
-
-
-def load_model(
-    folder: Path, exact: bool = True, network: type[CTCNetwork] | None = None
-) -> PronunciationModel:
-    """Read a scorer's or recogniser's folder, or say what is wrong with it.
-
-    Unless `exact`, a folder that allows it has its backbone compiled.
-    `network` is the class of a user's own network, if the folder holds one.
-    """
+        is_local = Path(named).expanduser().exists()
+        backbone = Backbone(folder if is_local else str(named), language)
+        return _plain_model(CTCEncoder(backbone), language)
     with reading(folder, *SCORER_KINDS, _RECOGNIZER) as config:
+        own = config["language"]
+        if (
+            source
+            and language
+            and own
+            and language_key(language) != language_key(own)
+        ):
+            raise InputError(f"{source} scores {own}, not {language}")
         if config["kind"] == _RECOGNIZER:
-            return _plain_model(_encoder(folder, config))
-        scorer: CTCNetwork
-        if config["kind"] == MultiAspectNetwork.kind:
-            scale, scorer = None, _multilevel(folder, config, exact)
-        else:
-            scale, encoder = Scale(config["scale"]), _encoder(folder, config)
-            scorer = _classifier_class(folder, config, network)(
-                encoder, len(scale), **config["scorer"]
-            )
-        _load_head(scorer, folder)
-        merge_lora(scorer)
+            return _plain_model(_encoder(folder, config), language)
+        scale, scorer = _network(folder, config, exact, network, device)
+        reader: Any = (
+            EnglishReader() if config["prompts"] == EnglishReader.name else None
+        )
+        if config["prompts"] == EpitranReader.name:
+            reader = EpitranReader(choose_orthography(language, config, folder))
+            own = reader.orthography.name
+            scorer = scorer.in_language(reader.heard_as)
         intake = Intake(
             scorer.encoder.backbone,
             config["trim_silence"],
             config["speech_threshold"],
-            config["language"],
-            _reader(config),
+            own,
+            reader,
         )
         calibration = Calibration.from_dict(config["calibration"])
     return PronunciationModel(scorer.eval(), intake, scale, calibration)
 
 
 def load_calibration(folder: Path) -> Calibration:
-    """Read only the calibration in a `MultiAspectNetwork`'s folder."""
-    with reading(folder, MultiAspectNetwork.kind) as config:
+    """Read only the calibration of a network over a `TappedEncoder`."""
+    with reading(folder, *_TAPPED) as config:
         return Calibration.from_dict(config["calibration"])
+
+
+def load_strict_head(folder: Path, encoder: TappedEncoder) -> PhoneRecognizer:
+    """Read an English `PhoneRecognizer`, over an encoder like its own."""
+    with reading(folder, PhoneRecognizer.kind) as config:
+        if config["prompts"] != EnglishReader.name:
+            raise InputError(f"{folder} is not a head for English phones")
+        check_same_states(encoder, folder, config)
+        recognizer = PhoneRecognizer(encoder, **config["scorer"])
+        load_head(recognizer, folder)
+    return recognizer
 
 
 def load_recognizer(folder: Path) -> "Recognizer":
@@ -184,12 +205,29 @@ def load_recognizer(folder: Path) -> "Recognizer":
         with reading(folder, Recognizer.kind) as config:
             encoder = _encoder(folder, config)
             recognizer = Recognizer(encoder, **config["recognizer"])
-            _load_head(recognizer, folder)
+            load_head(recognizer, folder)
     except InputError as error:
         raise InputError(
             f"{error}\nA recogniser is needed, which recipes/NBTale/ASR trains."
         ) from error
     return recognizer.eval()
+
+
+def _network(
+    folder: Path, config: dict, exact: bool, own: type | None, device: str
+) -> tuple[Scale | None, Any]:
+    if config["kind"] in _TAPPED:
+        scale, encoder = None, open_encoder(folder, config, exact, device)
+        network = _TAPPED[config["kind"]](encoder, **config["scorer"])
+    else:
+        scale, new = (
+            Scale(config["scale"]),
+            _classifier_class(folder, config, own),
+        )
+        network = new(_encoder(folder, config), len(scale), **config["scorer"])
+    load_head(network, folder)
+    merge_lora(network)
+    return scale, network
 
 
 def _facts(model: PronunciationModel) -> dict:
@@ -211,32 +249,29 @@ def _save(network: CTCNetwork, folder: Path, facts: dict, card: str) -> None:
     else:  # Even a subclass of ours, which would load as its parent.
         kind, facts["network"] = _CUSTOM, type(network).__name__
     with writing(folder, kind, facts, card) as draft:
-        save_file(_head_weights(network), draft / "head.safetensors")
+        save_head(network, draft)
         backbone.save(network.encoder.model, draft / "backbone")
 
 
-def _plain_model(encoder: CTCEncoder) -> PronunciationModel:
-    intake = Intake(encoder.backbone, trim_silence=True, speech_threshold=0.5)
+def _plain_model(
+    encoder: CTCEncoder, language: str | None
+) -> PronunciationModel:
+    intake = Intake(
+        encoder.backbone,
+        trim_silence=True,
+        speech_threshold=0.5,
+        language=language,
+    )
     return PronunciationModel(
         CTCNetwork(encoder).eval(), intake, None, Calibration()
     )
 
 
-def _own_backbone(folder: Path) -> Path:
-    # Absolute, or if it were missing it would be looked up as a hub name.
-    return folder.absolute() / "backbone"
-
-
 def _encoder(folder: Path, config: dict) -> CTCEncoder:
-    backbone = Backbone(_own_backbone(folder))
+    backbone = Backbone(own_backbone(folder))
     if asdict(backbone.vocabulary) != config["vocabulary"]:
         raise ValueError("the backbone has another vocabulary")
     return CTCEncoder(backbone)
-
-
-def _reader(config: dict) -> PromptReader | None:
-    readers = {AlphabetReader.name: None, EnglishReader.name: EnglishReader()}
-    return readers[config["prompts"]]
 
 
 def _classifier_class(folder: Path, config: dict, own: type | None) -> Any:
@@ -256,50 +291,3 @@ def _classifier_class(folder: Path, config: dict, own: type | None) -> Any:
     from ..lobes.scorers.siamese import SiameseClassifier
 
     return {c.kind: c for c in (PrefixClassifier, SiameseClassifier)}[kind]
-
-
-def _multilevel(folder: Path, config: dict, exact: bool) -> MultiAspectNetwork:
-    source = str(config.get("backbone", _own_backbone(folder)))
-    load = partial(_tapped, source, folder, config)
-    if exact or not config["compiled"]:
-        return MultiAspectNetwork(load(), **config["scorer"])
-    copied = [h for n, h in config["files"].items() if "backbone/" in n]
-    identity = config["fingerprint"], config["encoder"], copied
-    encoder: Any = CompiledEncoder(source, load, identity)
-    return MultiAspectNetwork(encoder, **config["scorer"])
-
-
-def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
-    # A multilingual backbone is named only where its default adapter served.
-    backbone = Backbone(source, "eng" if "backbone" in config else None)
-    encoder = TappedEncoder(backbone, **config["encoder"])
-    if _fingerprint(encoder) != config["fingerprint"]:
-        raise InputError(f"{source} is not what {folder} was trained on")
-    return encoder
-
-
-def _fingerprint(encoder: TappedEncoder) -> str:
-    """Hash a sample of each of the backbone's own tensors, which is quick."""
-    weights = encoder.model.base_model.parameters()
-    return weights_fingerprint(
-        p.flatten()[:1024] for p in weights if not p.requires_grad
-    )
-
-
-def _load_head(network: CTCNetwork, folder: Path) -> None:
-    weights = load_file(folder / "head.safetensors")
-    if _shapes(weights) != _shapes(_head_weights(network)):
-        raise ValueError("head.safetensors does not fit model.json")
-    network.load_state_dict(weights, strict=False)
-
-
-def _head_weights(network: CTCNetwork) -> dict[str, Tensor]:
-    return {
-        name: weights
-        for name, weights in network.state_dict().items()
-        if not name.startswith("encoder.") or ".adapter_" in name
-    }
-
-
-def _shapes(weights: Mapping[str, Tensor]) -> dict[str, tuple[int, ...]]:
-    return {name: tuple(tensor.shape) for name, tensor in weights.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
-from typing import IO
+from typing import IO, Any
 
 from ..errors import InputError
 from .english.arpabet import IPA, unstressed
@@ -15,7 +15,6 @@ from .languages import CMUDICT
 _PANPHON_LOCK = threading.Lock()
 
 
-@cache
 def ipa_converter(code: str) -> Callable[[str], list[str]]:
     """Return a function from a lower-case word to its IPA phones.
 
@@ -31,15 +30,21 @@ def ipa_converter(code: str) -> Callable[[str], list[str]]:
     """
     if code == CMUDICT:
         return _english_phones
+    return epitran_for(code).trans_list
+
+
+@cache
+def epitran_for(code: str) -> Any:
+    """Return a language's transliterator, or say that Epitran has none."""
     import epitran
     from epitran.exceptions import DatafileError
 
     try:
         with _panphon_in_utf8():
-            return epitran.Epitran(code).trans_list
+            return epitran.Epitran(code)
     except DatafileError as error:
         raise InputError(
-            f"Epitran has no language {code!r}: ipa_code is like ind-Latn"
+            f"Epitran has no language {code!r}: a code is like ind-Latn"
         ) from error
 
 

@@ -85,6 +85,14 @@ class PromptReader:
         """Return a unit in the IPA, if its sound is known."""
         return None
 
+    def letters(self, text: str, units: Sequence[str]) -> list[range]:
+        """Return where each unit is in a word's text, if that is known."""
+        return []
+
+    def syllables(self, units: Sequence[str]) -> list[range]:
+        """Return the places of each syllable's units, if those are known."""
+        return []
+
     def _split(self, prompt: str) -> Iterator[tuple[int, str]]:
         return typed_words(prompt)
 

@@ -203,7 +203,7 @@ def test_past_ten_minutes_is_refused():
 
 
 def test_strictness_moves_verdicts_and_no_score():
-    unsure = tone_scorer(unit=Logistic(1, -4))
+    unsure = tone_scorer(unit=Logistic(1, -4), word=Logistic(1, -4))
     lenient, usual = (
         unsure.score(say("bat"), "cat", strictness=s) for s in (0, 0.5)
     )

@@ -116,13 +116,16 @@ def test_a_recording_past_three_minutes_is_rated_in_segments(scorer):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, speechbrain_nocasa.apps.cli; sys.exit('torch' in sys.modules)"
+    script = (
+        "import sys, speechbrain_nocasa.apps.cli;"
+        "sys.exit('torch' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     script = (
-        "import speechbrain_nocasa.activity as a, numpy;"
+        "import speechbrain_nocasa.audio.activity as a, numpy;"
         "a.has_speech(numpy.arange(999.0))"
     )
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
@@ -163,7 +166,7 @@ def test_the_folder_is_data_alone_and_names_no_local_path(folder, backbones):
         ("model.json", lambda b: b[:50], "damaged"),
         (
             "model.json",
-            lambda b: b.replace(b'version": 1', b'version": 2'),
+            lambda b: b.replace(b'version": 2', b'version": 3'),
             "upgrade",
         ),
         (

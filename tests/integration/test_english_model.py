@@ -10,7 +10,7 @@ from tiny import SAMPLE, SAMPLE_ROWS, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.audio import encode_audio
-from speechbrain_nocasa.models.pronunciation import ENGLISH_MODEL
+from speechbrain_nocasa.models.languages import ENGLISH_MODEL
 from speechbrain_nocasa.text.english.lexicon import look_up
 
 PROMPT = "Open the small box"

@@ -12,8 +12,8 @@ from speechbrain_nocasa.lobes.prefix import accept_prefixes
 from speechbrain_nocasa.models.backbone import Backbone
 from speechbrain_nocasa.models.pronunciation import (
     PronunciationModel,
-    load_model,
     load_recognizer,
+    open_model,
     save_model,
 )
 from speechbrain_nocasa.scale import Scale
@@ -57,7 +57,7 @@ def test_the_prompt_matters_and_padding_does_not_also_after_export(
     backbones, shape, make_scorer, tmp_path
 ):
     trained = make_scorer(backbones[shape])
-    loaded = load_model(export(trained, tmp_path / "model")).scorer
+    loaded = open_model(export(trained, tmp_path / "model")).scorer
     # The first two are close enough in length to be padded together.
     clips = noise(0.6, 0.68, 8)
     for scorer in trained, loaded:

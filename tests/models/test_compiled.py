@@ -15,8 +15,8 @@ from speechbrain_nocasa.models.compiled import cache as graphs
 from speechbrain_nocasa.models.compiled import export
 from speechbrain_nocasa.models.pronunciation import (
     PronunciationModel,
-    load_model,
-    save_multi_aspect,
+    open_model,
+    save_tapped,
 )
 from speechbrain_nocasa.text.english.reader import EnglishReader
 
@@ -40,14 +40,14 @@ def save(folder, shape="english", seed=0):
     model = PronunciationModel(
         scorer, Intake(backbone, True, 0.5, "English", EnglishReader())
     )
-    save_multi_aspect(model, folder / "model", "", True, compile_backbone=True)
+    save_tapped(model, folder / "model", "", True, compile_backbone=True)
     return folder / "model"
 
 
 @pytest.mark.parametrize("shape", ["english", "norwegian"])
 def test_states_are_close_at_any_length_and_blind_to_the_batch(tmp_path, shape):
     folder = save(tmp_path, shape)
-    exact, ours = (load_model(folder, e).scorer.encoder for e in (True, False))
+    exact, ours = (open_model(folder, e).scorer.encoder for e in (True, False))
     clips = [torch.tensor(s) for s in (speech(), speech(1)[3000:3400] / 50)]
     together = ours.frozen_part(clips)
     for states, expected in zip(
@@ -79,15 +79,15 @@ def test_a_graph_is_rebuilt_only_if_it_is_damaged_or_stale(
     damaged = bytearray(graph.read_bytes())
     damaged[len(damaged) // 2] ^= 1
     graph.write_bytes(damaged)
-    load_model(folder, exact=False)
+    open_model(folder, exact=False)
     assert len(built) == 2
-    load_model(save(tmp_path, seed=1), exact=False)
+    open_model(save(tmp_path, seed=1), exact=False)
     assert len(built) == 3
     monkeypatch.setenv("XDG_CACHE_HOME", str(graph))  # Not even a folder.
-    load_model(folder, exact=False)
+    open_model(folder, exact=False)
     (folder / "backbone/model.safetensors").write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
-        load_model(folder, exact=False)
+        open_model(folder, exact=False)
 
 
 def test_the_graphs_used_longest_ago_make_room(cache, monkeypatch):

@@ -27,7 +27,7 @@ from speechbrain_nocasa.models.cards import multi_aspect_card
 from speechbrain_nocasa.models.pronunciation import (
     PronunciationModel,
     load_calibration,
-    save_multi_aspect,
+    save_tapped,
 )
 from speechbrain_nocasa.text.english.reader import EnglishReader
 
@@ -72,7 +72,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
         with run.results() as folder:
             metrics = write_agreement(splits, predictions, folder)
             tables = agreement_tables(metrics)
-            save_multi_aspect(
+            save_tapped(
                 model._replace(calibration=calibration),
                 folder / "model",
                 multi_aspect_card(scorer, splits, CREDIT, tables, LIMITS),

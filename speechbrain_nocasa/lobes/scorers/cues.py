@@ -1,4 +1,4 @@
-"""What the multi-level scorer knows of each phone and sentence, from CTC alone.
+"""What the raters know of each phone and sentence, from CTC alone.
 
 Every cue is shifted and scaled to lie roughly between -1 and 1.
 """
@@ -12,8 +12,7 @@ from torch import Tensor
 
 from ...text.vocabulary import Vocabulary
 from ..alignment import align
-from ..encoder import Encoded
-from ..evidence import weigh_edits
+from ..evidence import Evidence, weigh_edits
 from ..padding import valid_mask
 
 PHONE_CUES, SENTENCE_CUES = 13, 9
@@ -24,17 +23,32 @@ _BOUND = 50.0
 
 
 class Cues(NamedTuple):
-    """[B, S, PHONE_CUES], zero on padding, and [B, SENTENCE_CUES]."""
+    """What the raters are given.
+
+    Attributes
+    ----------
+    phones, sentence : torch.Tensor
+        [B, S, cues], zero on padding, and [B, cues].
+    spoken : torch.Tensor
+        [B, 2] the first phone's first frame, and the frame after the last's.
+    evidence : Evidence
+        What the cues were drawn from.
+    """
 
     phones: Tensor
     sentence: Tensor
+    spoken: Tensor
+    evidence: Evidence
 
 
 def find_cues(
-    encoded: Encoded, tokens: Tensor, words: Tensor, vocabulary: Vocabulary
+    log_probs: Tensor,
+    frames: Tensor,
+    tokens: Tensor,
+    words: Tensor,
+    vocabulary: Vocabulary,
 ) -> Cues:
     """Return GOP and timing cues, given each token's word, or -1 on padding."""
-    log_probs, _, frames = encoded
     is_phone = words >= 0
     counts = is_phone.sum(1)
     batch = log_probs, tokens, frames, counts
@@ -93,4 +107,6 @@ def find_cues(
     return Cues(
         torch.stack([cue.float() for cue in phones], 2) * is_phone[..., None],
         torch.stack(sentence, 1),
+        torch.stack([starts[:, 0], (ends * is_phone).amax(1)], 1),
+        evidence,
     )

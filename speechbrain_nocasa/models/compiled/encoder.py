@@ -51,6 +51,7 @@ class CompiledEncoder(nn.Module):
         self.backbone = Backbone(source)
         self.backbone.config = SimpleNamespace(**json.loads(config))
         self.width = self.frozen_width = self._session.get_outputs()[0].shape[1]
+        self.layer_width = self.backbone.config.hidden_size
 
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width]. It runs alone, so no batch shows."""

@@ -1,7 +1,8 @@
 """English phones in ARPAbet, where a digit after a vowel is its stress."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from ..vocabulary import Vocabulary
 
@@ -23,6 +24,11 @@ _OTHER_SYMBOLS = """
 _FROM_IPA = {symbol: phone for phone, symbol in IPA.items()} | dict(
     pair.split("=") for pair in _OTHER_SYMBOLS.split()
 )
+# The consonants that can start a syllable.
+_ONSET = re.compile(
+    r"(S )?([PK] [RLY]|T [RY]|K W|[PTK])|[BGF] [RL]|(D|TH|SH) R|[TDG] W"
+    r"|[BFVM] Y|S [MNLW]|(?!NG)\w*"
+)
 _SYMBOL = re.compile("|".join([*sorted(_FROM_IPA, key=len)[::-1], r"\S"]))
 
 
@@ -40,6 +46,26 @@ def unstressed(phones: Iterable[str]) -> Phones:
 def is_vowel(phone: str) -> bool:
     """Whether a phone, with or without its stress, is a vowel."""
     return phone[:2] in VOWELS
+
+
+def syllables(phones: Sequence[str]) -> list[range]:
+    """Return the places of each syllable, which starts as early as it can.
+
+    Example
+    -------
+    >>> syllables("EH K S T R AH".split())
+    [range(0, 2), range(2, 6)]
+    """
+    vowels = [place for place, phone in enumerate(phones) if is_vowel(phone)]
+    starts = [
+        next(
+            start
+            for start in range(before + 1, vowel + 1)
+            if _ONSET.fullmatch(" ".join(phones[start:vowel]))
+        )
+        for before, vowel in pairwise(vowels)
+    ]
+    return [range(*edges) for edges in pairwise([0, *starts, len(phones)])]
 
 
 def from_ipa(written: Iterable[str]) -> Phones | None:

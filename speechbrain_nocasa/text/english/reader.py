@@ -8,7 +8,7 @@ from ...errors import InputError
 from ..prompts import PromptReader, Word, is_mark
 from ..spelling import split_letters
 from . import lexicon
-from .arpabet import ARPABET, IPA, Phones, from_ipa, unstressed
+from .arpabet import ARPABET, IPA, Phones, from_ipa, syllables, unstressed
 from .numerals import readings
 
 _MOST_VARIANTS = 24
@@ -33,6 +33,10 @@ class EnglishReader(PromptReader):
     def ipa(self, unit: str) -> str:
         """Return a phone in the IPA."""
         return IPA[unit]
+
+    def syllables(self, units: Sequence[str]) -> list[range]:
+        """Return the places of each syllable's phones."""
+        return syllables(units)
 
     def _usual_word(self, text: str, offset: int) -> Word:
         decomposed = unicodedata.normalize("NFD", text)

@@ -1,0 +1,144 @@
+"""The evidence on some words in a row, and where their sounds lie."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ..lobes.alignment import align
+from ..lobes.evidence import Evidence, weigh_edits
+from ..results import AddedSound
+from ..text.english.arpabet import is_vowel
+from ..text.prompts import Tokens, Word, join_words
+from ..text.vocabulary import Vocabulary
+from .frames import Frames
+
+# CTC marks a sound with a spike, so the sound lasts until the next one, or
+# before a pause about this many seconds.
+_LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
+
+
+class WordStress(NamedTuple):
+    """The two vowels that compete for a word's stress, by place in the word.
+
+    Attributes
+    ----------
+    right, rival : int
+        The most stressed of those that may bear it, and of the others.
+    odds : float
+        How much more stressed the rival sounds, in nats.
+    """
+
+    right: int
+    rival: int
+    odds: float
+
+
+class WordAlignment:
+    """Weighs and times each token of words that were said in a row.
+
+    Arguments
+    ---------
+    frames : Frames
+        In which they were said.
+    words : sequence
+        Each word's tokens.
+    vocabulary : Vocabulary
+        What the tokens stand for.
+    evidence : Evidence or None
+        If the network has worked it out already.
+
+    Attributes
+    ----------
+    places : list
+        Where each word's units are among all the `tokens`.
+    wrong, instead : numpy.ndarray
+        For each token, as in `Evidence`, but `wrong` is squashed by asinh.
+    starts, ends : numpy.ndarray
+        Each token's seconds.
+    """
+
+    def __init__(
+        self,
+        frames: Frames,
+        words: Sequence[Tokens],
+        vocabulary: Vocabulary,
+        evidence: Evidence | None = None,
+    ) -> None:
+        self._frames, self._words, self._vocabulary = frames, words, vocabulary
+        self.tokens = join_words(words, vocabulary)
+        self._log_probs = frames.encoded.strictest.cpu()
+        batch = (
+            self._log_probs,
+            torch.tensor([self.tokens]),
+            torch.tensor([len(frames)]),
+            torch.tensor([len(self.tokens)]),
+        )
+        evidence = evidence or weigh_edits(*batch, vocabulary)
+        # Overconfident models give odds with very long tails.
+        self.wrong = evidence.wrong[0].asinh().cpu().numpy()
+        self.instead = evidence.instead[0].cpu().numpy()
+        self._added = evidence.added[0].asinh().tolist()
+        self._addition = evidence.additions[0].argmax(1).tolist()
+        self._firsts, self._stops = (
+            edges[0].tolist() for edges in align(*batch, vocabulary.blank)
+        )
+
+        self.starts, stops = (
+            frames.times[self._firsts],
+            frames.times[self._stops],
+        )
+        following = np.append(self.starts[1:], np.inf)
+        is_joined = following - stops <= _LONGEST_SOUND
+        self.ends = np.where(is_joined, following, stops + _SOUND_TAIL)
+        self.ends[-1] = min(self.ends[-1], frames.times[-1])
+
+        boundary = vocabulary.word_boundary
+        sizes = (len(tokens) + (boundary is not None) for tokens in words)
+        self.places = [
+            [i for i, token in enumerate(tokens, first) if token != boundary]
+            for tokens, first in zip(
+                words, accumulate(sizes, initial=0), strict=False
+            )
+        ]
+
+    def stress(self, n: int, word: Word) -> WordStress | None:
+        """Return how the nth word was stressed, if it could be done wrongly."""
+        heard, tokens = self._frames.encoded.stress, self._words[n]
+        accepted = word.stresses.get(tokens)
+        if heard is None or not accepted:
+            return None
+        names = self._vocabulary.names
+        strengths = {
+            index: float(heard[0, self._firsts[i] : self._stops[i]].mean())
+            for index, i in enumerate(self.places[n])
+            if is_vowel(names[self.tokens[i]])
+        }
+        if not (others := strengths.keys() - accepted):
+            return None
+        right, rival = (
+            max(own, key=strengths.__getitem__) for own in (accepted, others)
+        )
+        return WordStress(right, rival, strengths[rival] - strengths[right])
+
+    def additions(self, n: int) -> Iterator[tuple[float, AddedSound]]:
+        """Give the likely sounds added in or beside the nth word, with odds."""
+        places = self.places[n]
+        gaps = {place + 1: count for count, place in enumerate(places, 1)}
+        if n == 0 or self._vocabulary.word_boundary is not None:
+            gaps = {places[0]: 0, **gaps}
+        for gap, position in gaps.items():
+            token = self._addition[gap]
+            # A doubled sound fits on either side of its twin.
+            is_twin = gap < len(self.tokens) and token == self.tokens[gap]
+            if is_twin or self._added[gap] <= 0:
+                continue
+            first = self._firsts[gap - 1] if gap else 0
+            stop = (*self._stops, len(self._frames))[gap]
+            between = self._log_probs[0, first : max(stop, first + 1), token]
+            start = float(self._frames.times[first + int(between.argmax())])
+            edges = round(start, 3), round(start + _SOUND_TAIL, 3)
+            name = self._vocabulary.names[token]
+            yield self._added[gap], AddedSound(name, position, *edges)

@@ -1,0 +1,119 @@
+"""Backbones whose weights never change, so that model folders can share one."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from torch import Tensor
+
+from ..errors import InputError
+from ..lobes.tapped import TappedEncoder
+from ..storage.fingerprints import weights_fingerprint
+from .backbone import Backbone
+from .compiled.encoder import CompiledEncoder
+from .heads import own_backbone
+
+_IN_MEMORY: WeakValueDictionary[str, Any] = WeakValueDictionary()
+
+
+class CompiledTaps(TappedEncoder):
+    """Trains a head on the compiled backbone, which it will score with.
+
+    That takes half the time, and its states are cached in half precision.
+    The arguments are those of `TappedEncoder`.
+    """
+
+    def __init__(self, backbone: Backbone, taps: Sequence[int]) -> None:
+        super().__init__(backbone, taps)
+        if not _can_compile(self):
+            raise InputError(
+                f"{backbone.source} is not a wav2vec 2.0 model, so it cannot "
+                "be compiled: make the YAML's encoder a TappedEncoder"
+            )
+
+    def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
+        """Return each clip's [T, width]."""
+        states = self._graph[0].frozen_part(clips) if clips else []
+        return [own.half().to(self.model.device) for own in states]
+
+    @cached_property
+    def _graph(self) -> tuple[CompiledEncoder]:
+        # In a tuple, or it would be taken for a part of the network.
+        load = partial(TappedEncoder, self.backbone, self.taps)
+        identity = _fingerprint(self), self.options, []
+        return (CompiledEncoder(self.backbone.source, load, identity),)
+
+
+def encoder_facts(
+    encoder: TappedEncoder, copy_backbone: bool, compile_backbone: bool
+) -> dict[str, Any]:
+    """Return what model.json says of an encoder.
+
+    It names the `backbone` unless that is to be copied in, as one that came
+    from a folder, or is multilingual, always is.
+    """
+    backbone = encoder.backbone
+    facts = {
+        "encoder": encoder.options,
+        "fingerprint": _fingerprint(encoder),
+        "compiled": compile_backbone and _can_compile(encoder),
+    }
+    if copy_backbone or backbone.adapter or Path(backbone.source).exists():
+        return facts
+    return facts | {"backbone": backbone.source}
+
+
+def check_same_states(
+    encoder: TappedEncoder, folder: Path, config: dict
+) -> None:
+    """Refuse an encoder that a folder's head was not trained on."""
+    if (_fingerprint(encoder), encoder.taps) != (
+        config["fingerprint"],
+        config["encoder"]["taps"],
+    ):
+        raise InputError(
+            f"{encoder.backbone.source}, at the layers {encoder.taps}, is not "
+            f"what {folder} was trained on"
+        )
+
+
+def open_encoder(folder: Path, config: dict, exact: bool, device: str) -> Any:
+    """Return a folder's encoder, which may be in memory already."""
+    source = str(config.get("backbone", own_backbone(folder)))
+    load = partial(_tapped, source, folder, config)
+    if config["encoder"]["lora_layers"]:
+        return load()
+    copied = [h for name, h in config["files"].items() if "backbone/" in name]
+    identity = config["fingerprint"], config["encoder"], copied
+    is_compiled = config["compiled"] and not exact
+    key = repr((source, identity, is_compiled, device))
+    encoder = _IN_MEMORY.get(key)
+    if encoder is None:
+        encoder = (
+            CompiledEncoder(source, load, identity) if is_compiled else load()
+        )
+        _IN_MEMORY[key] = encoder
+    return encoder
+
+
+def _can_compile(encoder: TappedEncoder) -> bool:
+    is_wav2vec2 = encoder.backbone.config.model_type == "wav2vec2"
+    return is_wav2vec2 and not encoder.options["lora_layers"]
+
+
+def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
+    # A multilingual backbone is named only where its default adapter served.
+    backbone = Backbone(source, "eng" if "backbone" in config else None)
+    encoder = TappedEncoder(backbone, **config["encoder"])
+    check_same_states(encoder, folder, config)
+    return encoder
+
+
+def _fingerprint(encoder: TappedEncoder) -> str:
+    """Hash a sample of each of the backbone's own tensors, which is quick."""
+    weights = encoder.model.base_model.parameters()
+    return weights_fingerprint(
+        p.flatten()[:1024] for p in weights if not p.requires_grad
+    )

@@ -1,0 +1,1 @@
+"""Languages that are spelled as they sound, read through Epitran."""
