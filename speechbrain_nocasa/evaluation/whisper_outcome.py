@@ -48,27 +48,18 @@ class WhisperOutcome:
         return [u for u in self.splits[split] if u.id in self.texts]
 
     def write(self, folder: Path, untouched: Mapping[str, str | None]) -> dict:
-        """Write the texts and each task's WER, and return the latter.
+        """Write the texts and each task's WER and CER, and return those.
 
         `untouched` has the dev and test texts from before tuning, if any.
         """
         metrics = {}
-        methods = {"WER": self.texts}
+        methods = {"": self.texts}
         if untouched:
-            methods["untouched_WER"] = untouched
+            methods["untouched_"] = untouched
         for split in "dev", "test":
             known = [u for u in self.heard(split) if u.transcript]
             for name, members in subsets(known):
-                report = error_rates_with_intervals(
-                    [split_letters(u.transcript) for u in members],
-                    {
-                        name: [
-                            split_letters(texts[u.id] or "") for u in members
-                        ]
-                        for name, texts in methods.items()
-                    },
-                    [u.speaker for u in members],
-                )
+                report = _error_rates(members, methods)
                 report["failed"] = sum(not self.texts[u.id] for u in members)
                 metrics[f"{split}, {name}"] = report
                 logger.info(f"{split}, {name}: {describe_metrics(report)}")
@@ -89,3 +80,24 @@ class WhisperOutcome:
             write_table(folder / "transcripts.csv", rows)
         write_record(folder / _FILE, self.splits, texts=self.texts)
         return metrics
+
+
+def _error_rates(
+    utterances: Sequence[Utterance],
+    methods: Mapping[str, Mapping[str, str | None]],
+) -> dict:
+    report: dict = {}
+    for name, split in ("WER", split_letters), ("CER", _characters):
+        report |= error_rates_with_intervals(
+            [split(u.transcript) for u in utterances],
+            {
+                prefix + name: [split(texts[u.id] or "") for u in utterances]
+                for prefix, texts in methods.items()
+            },
+            [u.speaker for u in utterances],
+        )
+    return report
+
+
+def _characters(text: str) -> list[str]:
+    return [*" ".join(split_letters(text))]

@@ -54,6 +54,8 @@ class Study:
         min_pause: float,
         whisper: Whisper | None = None,
     ) -> None:
+        if all(u.level is None for own in splits.values() for u in own):
+            raise InputError("the raters need a table that has ratings")
         heard = [(s, u) for s in splits for u in splits[s] if u.id in texts]
         has_train = any(split == "train" for split, _ in heard)
         self.learns_from = "train" if has_train else "dev"

@@ -49,6 +49,19 @@ def spoken_words(text: str) -> list[str]:
     return words
 
 
+def is_in_words(text: str) -> bool:
+    """Whether `spoken_words` takes a text."""
+    try:
+        return bool(spoken_words(text))
+    except InputError:
+        return False
+
+
+def word_key(text: str) -> str:
+    """Return a typed word as lists of words show it: in NFC and lower case."""
+    return lower_case(tidy(text))
+
+
 def split_phones(text: str) -> list[str]:
     """Return phones that are written with spaces, and perhaps |, between."""
     return unicodedata.normalize("NFC", text).replace("|", " ").split()

@@ -13,6 +13,7 @@ from running import (
     ROWS,
     read_json,
     read_rows,
+    run_script,
     train,
     write_rows,
 )
@@ -228,6 +229,33 @@ def test_every_bad_row_is_reported_at_once(settings):
     with pytest.raises(SystemExit, match="5 problems") as caught:
         tune(**settings)
     assert all(f"row {number}:" in str(caught.value) for number in range(2, 7))
+
+
+def test_common_voice_tunes_whisper_with_no_ratings(settings, tmp_path):
+    (tmp_path / "clips").mkdir()
+    lines = ["client_id\tpath\tsentence", "s0\t0.opus\t1984"]
+    for number, row in enumerate(ROWS[:8]):
+        shutil.copy(row["audio"], tmp_path / f"clips/{number}.opus")
+        lines.append(f"s{number % 4}\t{number}.opus\tSaya suka buku")
+    (tmp_path / "validated.tsv").write_text("\n".join(lines))
+    script = ROOT / "recipes/MalayTamil/fluency/make_common_voice.py"
+    run_script(script, tmp_path, table := tmp_path / "voices.csv")
+    assert len(read_rows(table)) == 8
+    with pytest.raises(SystemExit, match="already exists"):
+        run_script(script, tmp_path, table)
+    with hearing("saya suka baku"):
+        own = settings | {"table": table, "folds": 0}
+        output = train("MalayTamil", "whisper", **own)
+    report = read_json(output / "metrics.json")["test, reading"]
+    assert report["CER"]["value"] == pytest.approx(100 / 14)
+    assert report["untouched_WER"]["value"] == pytest.approx(100 / 3)
+    with pytest.raises(SystemExit, match="a table that has ratings"):
+        train(
+            "MalayTamil",
+            "raters",
+            data_folder=output,
+            output_folder=tmp_path / "raters",
+        )
 
 
 def test_a_tamil_transcript_past_the_token_limit_is_reported(settings, capsys):

@@ -3,6 +3,7 @@
 import csv
 import logging
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -91,7 +92,10 @@ def prepare_school(
             else u
             for u in utterances
         ]
-    write_manifest(utterances, save_folder, intake, RATINGS, dev_share, seed)
+    scale = RATINGS if any(u.score for u in utterances) else None
+    if scale is None:
+        logger.warning("No row has a rating, so only Whisper can be trained")
+    write_manifest(utterances, save_folder, intake, scale, dev_share, seed)
 
 
 def prepare_adults(
@@ -136,6 +140,18 @@ def prepare_adults(
     write_manifest(drawn, save_folder, intake, None, 0, seed)
 
 
+def common_voice_rows(index: Path) -> Iterator[tuple[str, str, str, str]]:
+    """Give the place, audio path, sentence and speaker of a .tsv's rows."""
+    rows = _tab_rows(index)
+    _, header = next(rows, ("", []))
+    if not {"path", "sentence"} <= set(header):
+        raise InputError(f"{index} lacks the columns path and sentence")
+    clips = index.parent.resolve() / "clips"
+    for place, cells in rows:
+        row = defaultdict(str, zip(header, cells, strict=False))
+        yield place, str(clips / row["path"]), row["sentence"], row["client_id"]
+
+
 def _list_adults(source: Path) -> Iterator[tuple[str, str, str]]:
     """Give each utterance's place, audio path and transcript."""
     if (source / "validated.tsv").is_file():
@@ -154,14 +170,8 @@ def _list_adults(source: Path) -> Iterator[tuple[str, str, str]]:
                 if name in waves:
                     yield place, str(waves[name]), " ".join(text)
     elif source.suffix == ".tsv" and (source.parent / "clips").is_dir():
-        rows = _tab_rows(source)
-        _, header = next(rows, ("", []))
-        if not {"path", "sentence"} <= set(header):
-            raise InputError(f"{source} lacks the columns path and sentence")
-        for place, cells in rows:
-            row = dict(zip(header, cells, strict=False))
-            audio = source.parent.resolve() / "clips" / row.get("path", "")
-            yield place, str(audio), row.get("sentence", "")
+        for place, audio, sentence, _ in common_voice_rows(source):
+            yield place, audio, sentence
     else:
         for entry in read_table(source, ["audio", "transcript"]):
             audio = clip_fields(entry, source)["audio"]
