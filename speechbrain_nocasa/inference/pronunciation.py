@@ -14,7 +14,10 @@ from ..limits import CLIP_SECONDS, RECORDING_SECONDS
 from ..lobes.network import CTCNetwork
 from ..models.pronunciation import PronunciationModel, open_model
 from ..results import DEFAULT_STRICTNESS, ChoiceResult, PronunciationResult
-from ..text.prompts import Pronunciations
+from ..text.english.reader import EnglishReader
+from ..text.language_check import check_english, check_not_english
+from ..text.phonemic.reader import EpitranReader
+from ..text.prompts import Pronunciations, Word
 from . import choice
 from .assessment import assess
 from .batches import score_in_batches
@@ -43,7 +46,8 @@ class PronunciationScorer:
         self.device = device = usable_device(device)
         self.scale = model.scale
         self.gives_ratings = model.scorer.gives_ratings
-        self._model = model
+        self.language = model.intake.language
+        self._model, self._language_is_assumed = model, False
         self._network = model.scorer.to(device).eval()
 
     @classmethod
@@ -64,7 +68,10 @@ class PronunciationScorer:
         """
         device = usable_device(device)
         exact = exact or device != "cpu"
-        return cls(open_model(source, exact, language, network, device), device)
+        model = open_model(source, exact, language, network, device)
+        scorer = cls(model, device)
+        scorer._language_is_assumed = not language
+        return scorer
 
     def score(
         self,
@@ -135,7 +142,7 @@ class PronunciationScorer:
                 "this model only rates, and cannot tell texts apart"
             )
         choice.check_count(texts)
-        options = {text: intake.words(text) for text in texts}
+        options = {text: self._words(text) for text in texts}
         choice.check_distinct(texts, options)
         samples = load_audio(recording, CLIP_SECONDS)
         shortest = min(texts, key=lambda t: len(intake.tokens(options[t])))
@@ -155,6 +162,16 @@ class PronunciationScorer:
             )
         return ChoiceResult("ok", best, chances)
 
+    def _words(
+        self, prompt: str, pronunciations: Pronunciations | None = None
+    ) -> list[Word]:
+        reader = self._model.intake.reader
+        if pronunciations is None and isinstance(reader, EnglishReader):
+            check_english(prompt, self._language_is_assumed)
+        elif pronunciations is None and isinstance(reader, EpitranReader):
+            check_not_english(prompt, reader.orthography.name)
+        return reader.read(prompt, pronunciations)
+
     def _admit(
         self,
         recording: Recording,
@@ -163,7 +180,7 @@ class PronunciationScorer:
     ) -> Take | PronunciationResult:
         network = self._network
         try:
-            words = self._model.intake.words(prompt, pronunciations)
+            words = self._words(prompt, pronunciations)
             network.check_prompt(prompt)
             longest = (
                 RECORDING_SECONDS if network.gives_feedback else CLIP_SECONDS

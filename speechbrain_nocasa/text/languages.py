@@ -6,7 +6,14 @@ from typing import Any, Self
 from ..errors import InputError
 
 CMUDICT = "cmudict"
-_IPA_CODES = {"en": CMUDICT, "ms": "msa-Latn", "ta": "tam-Taml"}
+# The name, ISO 639-3 code and `ipa_code` of the shipped models' languages,
+# which must not wait seconds for transformers to give Whisper's table.
+_SHIPPED = {
+    "en": ("English", "eng", CMUDICT),
+    "id": ("Indonesian", "ind", "ind-Latn"),
+    "ms": ("Malay", "msa", "msa-Latn"),
+    "ta": ("Tamil", "tam", "tam-Taml"),
+}
 
 
 def language_key(name: str) -> str:
@@ -14,16 +21,25 @@ def language_key(name: str) -> str:
 
     Example
     -------
-    >>> language_key("Malay"), language_key("MS"), language_key("Iban")
+    >>> language_key("Malay"), language_key("MS-my"), language_key("Iban")
     ('ms', 'ms', 'iban')
     """
     name = name.strip().lower()
-    return _whisper().TO_LANGUAGE_CODE.get(name, name)
+    plain = name.replace("_", "-").partition("-")[0]  # Less any region.
+    for key, (title, long_code, _) in _SHIPPED.items():
+        if plain in (key, title.lower(), long_code):
+            return key
+    return name and _whisper().TO_LANGUAGE_CODE.get(name, name)
+
+
+def is_shipped(name: str) -> bool:
+    """Whether a language is one that the shipped models are for."""
+    return language_key(name) in _SHIPPED
 
 
 def whisper_knows(key: str) -> bool:
     """Whether a `language_key` is that of one of Whisper's languages."""
-    return key in _whisper().LANGUAGES
+    return key in _SHIPPED or key in _whisper().LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -65,8 +81,10 @@ class Language:
                 "or code like Malay or ta; a recipe can also borrow a related "
                 "one as whisper_language."
             )
-        title = _whisper().LANGUAGES.get(key, key).title()
-        return cls(title, code, ipa_code or _IPA_CODES.get(key))
+        if key in _SHIPPED:
+            title, _, usual = _SHIPPED[key]
+            return cls(title, code, ipa_code or usual)
+        return cls(_whisper().LANGUAGES.get(key, key).title(), code, ipa_code)
 
 
 def _whisper() -> Any:
