@@ -14,7 +14,11 @@ import httpx2
 HEADER = """\
 | Path | Input | Baseline (s) | Ours (s) | Speed-up |
 |---|---|--:|--:|--:|"""
-NOCASA = [sys.executable, "-c", "import speechbrain_nocasa.cli as c; c.main()"]
+NOCASA = [
+    sys.executable,
+    "-c",
+    "import speechbrain_nocasa.apps.cli as c; c.main()",
+]
 
 
 def seconds(function: Callable, *arguments: Any) -> float:

@@ -161,6 +161,26 @@ class Pause:
 
 
 @dataclass(frozen=True)
+class ReadWord:
+    """One word of a fluency result's prompt.
+
+    Attributes
+    ----------
+    text, offset : str and int
+        As in `WordFeedback`.
+    verdict : str
+        "correct", "misread", "skipped" or "unrecorded".
+    heard : str or None
+        For a misread word: Whisper's word, or sounds between slashes, or "".
+    """
+
+    text: str
+    offset: int
+    verdict: Literal["correct", "misread", "skipped", "unrecorded"]
+    heard: str | None = None
+
+
+@dataclass(frozen=True)
 class Measures:
     """One recording's measures. What cannot be known is None.
 
@@ -174,13 +194,15 @@ class Measures:
         Words heard between pauses.
     letters : int or None
         How much was said: the letters of the reference's words that were not
-        skipped, or with no reference of the words heard, less repeats.
+        skipped, or with no reference of the words heard, less repeats. From a
+        transcript it goes by spelling, as trained raters expect.
     wer, cer, per : float or None
-        Error rates against the reference, as shares.
+        A transcript's error rates against the reference, as shares.
     words_correct, words_correct_per_minute
-        The reference's words that were heard.
+        The reference's words whose sounds were heard.
     misread, skipped, repeated, added
-        As in `Miscues`. With no reference, only repeats are known.
+        Words in order. `misread` pairs each with its `ReadWord.heard`. With no
+        reference, only repeats are known.
     """
 
     pause_duration: float
@@ -302,17 +324,17 @@ class FluencyResult:
     Attributes
     ----------
     status : str
-        "ok", "no_speech", or in a batch "error".
+        "ok", "no_speech", "too_short", or in a batch "error".
     prompt : str or None
         As it was given.
     language : str or None
         What the recording was taken to be in.
     level : str or None
-        "low", "medium" or "high". None with Whisper alone.
+        "low", "medium" or "high". None with no trained rater.
     probabilities : dict or None
         Of each level. An LLM gives none.
     transcript : str or None
-        What Whisper heard.
+        What Whisper heard, if it was used.
     transcript_failed : bool or None
         Whisper found no word, looped or hit its token cap. The level and the
         measures then come from the audio's timing alone.
@@ -322,6 +344,12 @@ class FluencyResult:
         The same in words.
     message : str or None
         Why there is no result.
+    words : tuple of ReadWord, or None
+        How each word of the prompt was read.
+    needs_review : bool or None
+        Whether a teacher should listen.
+    review_reasons : tuple of str, or None
+        Why.
     """
 
     status: Status
@@ -334,11 +362,14 @@ class FluencyResult:
     measures: Measures | None = None
     reasons: tuple[str, ...] | None = None
     message: str | None = None
+    words: tuple[ReadWord, ...] | None = None
+    needs_review: bool | None = None
+    review_reasons: tuple[str, ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that have a value, as JSON would give them."""
         measures = self.measures.to_dict() if self.measures else None
-        return _as_json(vars(self) | {"measures": measures})
+        return _as_json(asdict(self) | {"measures": measures})
 
 
 def _as_json(fields: dict[str, Any]) -> dict[str, Any]:

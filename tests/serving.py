@@ -8,11 +8,16 @@ import httpx2
 import uvicorn
 
 from speechbrain_nocasa.apps.server.app import create_app
+from speechbrain_nocasa.inference.scorer_set import ScorerSet
 
 
 @contextmanager
 def running_server(pronunciation, fluency=None, queue=4, upload=10**6):
-    app = create_app(pronunciation, fluency, queue, upload)
+    sets = [
+        own if isinstance(own, ScorerSet | None) else ScorerSet(own)
+        for own in (pronunciation, fluency)
+    ]
+    app = create_app(*sets, queue, upload)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

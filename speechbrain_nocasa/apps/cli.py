@@ -15,7 +15,7 @@ from ..results import DEFAULT_STRICTNESS
 
 _AUDIO = "a recording in any usual format"
 _MODEL = "a model folder or a plain CTC model, by path or hub id"
-_OR_ENGLISH = f"{_MODEL}; by default the English model"
+_OR_SHIPPED = f"{_MODEL}; by default that of --language"
 _INTERRUPTED = 130
 
 
@@ -25,8 +25,19 @@ def main(argv: Sequence[str] | None = None) -> None:
         prog="nocasa", description="Score learners' speech."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in _add_score, _add_fluency, _add_batch, _add_serve, _add_table:
+    for add in (
+        _add_score,
+        _add_choose,
+        _add_fluency,
+        _add_batch,
+        _add_serve,
+        _add_table,
+    ):
         add(commands)
+    # Not every command has these.
+    parser.set_defaults(
+        asr=None, rater=None, llm_model=None, network=None, fluency=False
+    )
     args = parser.parse_args(argv)
     _print_any_script()
     try:
@@ -51,7 +62,8 @@ def _add_score(commands: Any) -> None:
     parser.add_argument(
         "prompt", metavar="PROMPT", help="what the learner was asked to say"
     )
-    parser.add_argument("--model", help=_OR_ENGLISH)
+    parser.add_argument("--model", help=_OR_SHIPPED)
+    _add_network(parser)
     _add_model_options(parser)
     parser.add_argument(
         "--pronunciations",
@@ -79,26 +91,55 @@ def _without_collecting() -> Iterator[None]:
 @_without_collecting()
 def _score(args: argparse.Namespace) -> None:
     recording = _decode(args.audio)
-    from ..inference.pronunciation import PronunciationScorer
     from ..text.prompts import split_pronunciations
     from .terminal import print_pronunciation
 
     phones = split_pronunciations(args.pronunciations)
-    scorer = PronunciationScorer.from_pretrained(
-        args.model, args.device, language=args.language
-    )
+    scorer = _choice(args, args.model, None).open_pronunciation()
     result = scorer.score(recording, args.prompt, phones, args.strictness)
     (_print_json if args.json else print_pronunciation)(result)
 
 
+def _add_choose(commands: Any) -> None:
+    parser = commands.add_parser(
+        "choose", help="say which of some texts a recording says"
+    )
+    parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
+    parser.add_argument(
+        "texts", metavar="TEXT", nargs="+", help="two or more, like ship sheep"
+    )
+    parser.add_argument("--model", help=_OR_SHIPPED)
+    _add_network(parser)
+    _add_model_options(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_choose)
+
+
+@_without_collecting()
+def _choose(args: argparse.Namespace) -> None:
+    recording = _decode(args.audio)
+    from .terminal import print_choice
+
+    scorer = _choice(args, args.model, None).open_pronunciation()
+    result = scorer.choose(recording, args.texts)
+    (_print_json if args.json else print_choice)(result)
+
+
 def _add_fluency(commands: Any) -> None:
-    parser = commands.add_parser("fluency", help="rate a recording's fluency")
+    parser = commands.add_parser(
+        "fluency",
+        help="measure and rate a recording's fluency",
+        epilog="With no --model or --asr, the model of --language measures a "
+        "reading of --prompt.",
+    )
     parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
     parser.add_argument(
         "--prompt", help="the text that was read; omit it for a free answer"
     )
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--model", help="a model folder, or its hub id")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--model", help="a trained folder or its hub id, which gives a level"
+    )
     _add_fluency_options(parser, source)
     parser.add_argument(
         "--dry-run", action="store_true", help="print what would be sent"
@@ -132,7 +173,7 @@ def _add_batch(commands: Any) -> None:
         metavar="TABLE",
         type=Path,
         help="a CSV, TSV, .xlsx or .ods with the columns audio and text, and "
-        "if you like speaker, score and id",
+        "if you like speaker, score, id and language",
     )
     parser.add_argument(
         "--out", type=Path, required=True, help="the results: .csv or .jsonl"
@@ -146,7 +187,13 @@ def _add_batch(commands: Any) -> None:
         help="replace --out and --report, whatever they hold",
     )
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--model", help=_OR_ENGLISH)
+    source.add_argument("--model", help=_OR_SHIPPED)
+    parser.add_argument(
+        "--fluency",
+        action="store_true",
+        help="measure fluency, as a fluency --model and --asr do anyway",
+    )
+    _add_network(parser)
     _add_fluency_options(parser, source)
     _add_strictness(parser)
     parser.set_defaults(run=_batch)
@@ -173,8 +220,9 @@ def _add_serve(commands: Any) -> None:
         "--model",
         action="append",
         default=[],
-        help=f"{_OR_ENGLISH}; give it twice for pronunciation and fluency",
+        help=f"{_OR_SHIPPED}; give it twice for pronunciation and fluency",
     )
+    _add_network(parser)
     _add_fluency_options(parser, parser)
     for flag, default, meaning in (
         ("--host", "127.0.0.1", "the address to listen on"),
@@ -231,11 +279,19 @@ def _add_strictness(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_network(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--network",
+        metavar="MODULE.CLASS",
+        help="the class of your own network, if --model holds one",
+    )
+
+
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language",
-        help="a name or code, for a model with many: MMS needs it, and --asr "
-        "assumes English",
+        help="a name or code, such as Malay or ta; by default English, or a "
+        "model's own",
     )
     parser.add_argument(
         "--device",
@@ -265,7 +321,14 @@ def _choice(
     from ..inference.loading import ModelChoice
 
     return ModelChoice(
-        model, asr, args.language, args.rater, args.llm_model, args.device
+        model,
+        asr,
+        args.language,
+        args.rater,
+        args.llm_model,
+        args.device,
+        args.network,
+        args.fluency,
     )
 
 

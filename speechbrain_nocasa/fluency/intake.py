@@ -7,7 +7,7 @@ import numpy as np
 from ..audio import Recording, load_audio
 from ..audio.activity import has_speech
 from ..results import Status
-from ..text.spelling import spoken_words
+from ..text.sounds import check_prompt
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,12 @@ class FluencyIntake:
     ---------
     speech_threshold : float
         The probability of speech that some frame must reach.
+    ipa_code : str or None
+        The language's. With English's, a prompt may have numbers and symbols.
     """
 
     speech_threshold: float = 0.5
+    ipa_code: str | None = None
 
     def load(self, recording: Recording) -> np.ndarray:
         """Return the whole recording."""
@@ -29,7 +32,7 @@ class FluencyIntake:
     def check_prompt(self, prompt: str) -> None:
         """Raise an `InputError` if a prompt is given and cannot be used."""
         if prompt:
-            spoken_words(prompt)
+            check_prompt(prompt, self.ipa_code)
 
     def screen(self, samples: np.ndarray, prompt: str) -> Status:
         """Return "ok", or why these samples cannot be measured."""

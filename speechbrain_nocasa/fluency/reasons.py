@@ -8,6 +8,7 @@ from ..results import Measures
 
 _COMPARED = "words_correct_per_minute", "speed", "pause_ratio"
 _LISTED = 10
+_LEAST_CHANCE = 0.6
 
 
 def norms_of(fluent: Sequence[Measures]) -> dict[str, float]:
@@ -17,6 +18,19 @@ def norms_of(fluent: Sequence[Measures]) -> dict[str, float]:
         for name in _COMPARED
     }
     return {name: float(np.median(c)) for name, c in columns.items() if c}
+
+
+def doubts(measures: Measures, chances: np.ndarray | None = None) -> list[str]:
+    """Return why a teacher should listen, given any levels' `chances`."""
+    if measures.speed is None:
+        return ["the words could not be made out"]
+    found = []
+    correct = measures.words_correct
+    if correct is not None and correct <= _missed(measures):
+        found.append("few of the words were heard, so it may be another text")
+    if chances is not None and chances.max() < _LEAST_CHANCE:
+        found.append("it is between two levels")
+    return found
 
 
 def explain(measures: Measures, norms: Mapping[str, float]) -> list[str]:
@@ -39,7 +53,7 @@ def explain(measures: Measures, norms: Mapping[str, float]) -> list[str]:
             + beside("speed", ".0f")
         )
     else:
-        wrong = len(measures.misread or ()) + len(measures.skipped or ())
+        wrong = _missed(measures)
         reasons.append(
             f"Read {measures.words_correct} of {measures.words_correct + wrong}"
             f" words correctly in {measures.total_duration:.1f} s: "
@@ -60,10 +74,15 @@ def explain(measures: Measures, norms: Mapping[str, float]) -> list[str]:
     else:
         reasons.append("Did not pause.")
     misread = [
-        f'"{heard}" for "{word}"' for word, heard in measures.misread or ()
+        f'"{heard}" for "{word}"'
+        for word, heard in measures.misread or ()
+        if heard
     ]
     for heading, items in {
         "Heard": misread,
+        "Unclear": [
+            word for word, heard in measures.misread or () if not heard
+        ],
         "Skipped": measures.skipped,
         "Repeated": measures.repeated,
         "Added": measures.added,
@@ -73,3 +92,7 @@ def explain(measures: Measures, norms: Mapping[str, float]) -> list[str]:
             rest = f" and {more} more" if more > 0 else ""
             reasons.append(f"{heading}: {', '.join(items[:_LISTED])}{rest}.")
     return reasons
+
+
+def _missed(measures: Measures) -> int:
+    return len(measures.misread or ()) + len(measures.skipped or ())

@@ -1,104 +1,59 @@
-"""Measures and rates fluency, with a model folder or with Whisper alone."""
+"""Measures and rates fluency, through Whisper or a pronunciation model."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
-from ..audio import SAMPLE_RATE, Recording
+from ..audio import Recording
 from ..errors import InputError
-from ..fluency import raters
-from ..fluency.intake import FluencyIntake
-from ..fluency.measures import measure
-from ..fluency.raters import Rating, Sample
-from ..fluency.raters.chat import Chat
-from ..fluency.reasons import explain
-from ..fluency.timing import MIN_PAUSE, measure_timing
-from ..fluency.transcription import hear_voice, transcribe
-from ..fluency.utterances import LEVELS, PICTURE, READING
-from ..intake import REASONS
-from ..lobes.whisper import Whisper
-from ..models.fluency import load_whisper, read_rater, saved_language
-from ..models.folder import find_folder, reading
-from ..models.whisper_source import WhisperSource
+from ..models.folder import find_folder
 from ..results import FluencyResult
-from ..text.languages import Language
-from ..text.phonemes import looks_english
-from ..text.spelling import split_letters
-from .batches import score_in_batches
+from ..text.languages import Language, language_key
 from .devices import usable_device
+from .followed_fluency import FollowedFluency
+from .pronunciation import PronunciationScorer
 
-# How much audio is held, and transcribed, at one time.
-_BATCH_SAMPLES = 180 * SAMPLE_RATE
-
-
-_LOCAL = {
-    c.name: c
-    for c in (
-        raters.OrdinalRater,
-        raters.VoiceRater,
-        raters.ForestRater,
-        raters.XGBoostRater,
-    )
-}
-_REMOTE = {c.name: c for c in (raters.MeasuresLLMRater, raters.AudioLLMRater)}
-
-
-class FluencyModel(NamedTuple):
-    """All that it takes to measure a recording, and with raters to rate it.
-
-    `norms` has, by task, what `explain` compares with.
-    """
-
-    whisper: Whisper
-    intake: FluencyIntake = FluencyIntake()
-    min_pause: float = MIN_PAUSE
-    rater_set: raters.RaterSet | None = None
-    norms: Mapping[str, Mapping[str, float]] = {}
-
-
-class _Admitted(NamedTuple):
-    prompt: str | None
-    samples: np.ndarray
+if TYPE_CHECKING:  # The shipped models need not wait for these imports.
+    from ..fluency.raters.chat import Chat
+    from .whisper_fluency import WhisperFluency
 
 
 class FluencyScorer:
-    """Rates a reading, or a free answer, as low, medium or high.
+    """Measures a reading or a free answer, and may rate it low, medium or high.
 
     Arguments
     ---------
-    model : FluencyModel
+    method : FollowedFluency or WhisperFluency
         Use `from_pretrained` or `from_whisper` to load one.
-    device : str
-        Where Whisper runs.
 
     Example
     -------
-    >>> scorer = FluencyScorer.from_pretrained("model")  # doctest: +SKIP
-    >>> scorer.score("take.webm", "Saya suka buku").level  # doctest: +SKIP
-    'high'
+    >>> scorer = FluencyScorer.from_pretrained(language="ms")  # doctest: +SKIP
+    >>> result = scorer.score("take.webm", "Saya suka buku")  # doctest: +SKIP
+    >>> result.measures.words_correct  # doctest: +SKIP
+    3
     """
 
-    def __init__(self, model: FluencyModel, device: str = "cpu") -> None:
-        self.language = model.whisper.source.language
-        self.gives_ratings = model.rater_set is not None
-        self._model = model
-        self._language_is_assumed = False
-        model.whisper.to(usable_device(device)).eval()
+    def __init__(self, method: "FollowedFluency | WhisperFluency") -> None:
+        self.language = method.language
+        self.gives_ratings = method.gives_ratings
+        self._method = method
 
     @classmethod
     def from_pretrained(
         cls,
-        source: str | os.PathLike,
+        source: str | os.PathLike | None = None,
         device: str = "cpu",
         rater: str | None = None,
         llm_model: str | None = None,
-        chat: Chat | None = None,
+        chat: "Chat | None" = None,
+        language: str | None = None,
     ) -> Self:
         """Load a model folder, from a path or else by Hugging Face hub id.
+
+        With no source, the language's shipped model measures readings. It needs
+        no Whisper, and gives no level.
 
         Arguments
         ---------
@@ -107,9 +62,30 @@ class FluencyScorer:
             and "llm_audio" send data to an endpoint.
         llm_model, chat
             For those two, the endpoint's model, and how it is asked.
+        language : str or None
+            A name or a code. By default a folder's own, or else English.
         """
+        if source is None:
+            if rater:
+                raise InputError("--rater needs a trained --model")
+            return cls.from_pronunciation(
+                PronunciationScorer.from_pretrained(
+                    None, device, language=language
+                )
+            )
+        from .whisper_fluency import WhisperFluency, trained_model
+
         device, folder = usable_device(device), find_folder(source)
-        return cls(_load(folder, rater, chat or Chat(), llm_model), device)
+        model = trained_model(folder, rater, chat, llm_model)
+        own = model.whisper.source.language.name
+        if language and language_key(language) != language_key(own):
+            raise InputError(f"{source} rates {own}, not {language}")
+        return cls(WhisperFluency(model, device))
+
+    @classmethod
+    def from_pronunciation(cls, scorer: PronunciationScorer) -> Self:
+        """Measure readings by the words of any scorer that gives verdicts."""
+        return cls(FollowedFluency(scorer))
 
     @classmethod
     def from_whisper(
@@ -122,16 +98,17 @@ class FluencyScorer:
 
         The language defaults to a model folder's own, and otherwise to English.
         """
+        from ..models.fluency import saved_language
+        from .whisper_fluency import WhisperFluency, stock_model
+
         device = usable_device(device)  # Before any download.
         is_ours = Path(source, "model.json").is_file()
         if language or not is_ours:
             spoken = Language.named(language or "English")
         else:
             spoken = saved_language(Path(source))
-        whisper = Whisper(WhisperSource(os.fspath(source), spoken))
-        scorer = cls(FluencyModel(whisper), device)
-        scorer._language_is_assumed = not (language or is_ours)
-        return scorer
+        model = stock_model(os.fspath(source), spoken)
+        return cls(WhisperFluency(model, device, not (language or is_ours)))
 
     def score(
         self, recording: Recording, prompt: str | None = None
@@ -153,105 +130,12 @@ class FluencyScorer:
     ) -> list[FluencyResult]:
         """Rate each recording as `score` would. A bad one fails alone."""
         prompts = [None] * len(recordings) if prompts is None else prompts
-        return score_in_batches(
-            self._admit, self._rate, _BATCH_SAMPLES, recordings, prompts
-        )
+        return self._method.score_batch(recordings, prompts)
 
     def dry_run(
         self, recording: Recording, prompt: str | None = None
     ) -> list[dict]:
         """Return the requests that `score` would send to an LLM."""
-        if self._model.rater_set is None:
-            raise InputError("Whisper alone sends nothing")
-        clip = self._admit(recording, prompt)
-        if isinstance(clip, FluencyResult):
-            raise InputError(f"nothing would be sent: {clip.message}")
-        [(_, sample)] = self._measure([clip])
-        return list(self._model.rater_set.dry_run([sample]))
-
-    def _admit(
-        self, recording: Recording, prompt: str | None
-    ) -> _Admitted | FluencyResult:
-        intake, text = self._model.intake, (prompt or "").strip()
-        try:
-            intake.check_prompt(text)
-            if self._language_is_assumed and not looks_english(
-                split_letters(text)
-            ):
-                raise InputError("the prompt is not English: give its language")
-            samples = intake.load(recording)
-        except InputError as error:
-            return FluencyResult("error", prompt, message=str(error))
-        status = intake.screen(samples, text)
-        if status != "ok":
-            return FluencyResult(status, prompt, message=REASONS[status])
-        return _Admitted(prompt if text else None, samples)
-
-    def _measure(
-        self, clips: Sequence[_Admitted]
-    ) -> Iterator[tuple[str | None, Sample]]:
-        whisper, rater_set = self._model.whisper, self._model.rater_set
-        listens = rater_set is not None and rater_set.listens
-        texts = transcribe(whisper, [c.samples for c in clips])
-        for (prompt, samples), text in zip(clips, texts, strict=True):
-            timing = measure_timing(samples, self._model.min_pause)
-            measures = measure(timing, text, prompt, self.language.ipa_code)
-            task = READING if prompt else PICTURE
-            sound = samples, SAMPLE_RATE
-            voice = hear_voice(whisper, samples) if listens else None
-            yield text, Sample(task, measures, sound, prompt, voice)
-
-    def _rate(self, clips: Sequence[_Admitted]) -> list[FluencyResult]:
-        texts, samples = zip(*self._measure(clips), strict=True)
-        rater_set, norms = self._model.rater_set, self._model.norms
-        ratings = (
-            rater_set.rate(samples)
-            if rater_set
-            else [Rating(None)] * len(clips)
-        )
-        results = []
-        for text, sample, (level, chances, error) in zip(
-            texts, samples, ratings, strict=True
-        ):
-            if error:
-                results.append(
-                    FluencyResult("error", sample.reference, message=error)
-                )
-                continue
-            results.append(
-                FluencyResult(
-                    "ok",
-                    sample.reference,
-                    self.language.name,
-                    None if level is None else LEVELS[level],
-                    None
-                    if chances is None
-                    else dict(zip(LEVELS, chances.tolist(), strict=True)),
-                    text,
-                    text is None,
-                    sample.measures,
-                    tuple(explain(sample.measures, norms.get(sample.task, {}))),
-                )
-            )
-        return results
-
-
-def _load(
-    folder: Path, rater: str | None, chat: Chat, llm_model: str | None
-) -> FluencyModel:
-    """An LLM rater is used only if the caller names it: a folder cannot."""
-    name, states = read_rater(folder, rater)
-    with reading(folder, "fluency") as config:
-        language = config["language"]["name"]
-        new_rater = (
-            partial(_REMOTE[rater], language, chat, llm_model)
-            if rater in _REMOTE
-            else _LOCAL[name]
-        )
-        return FluencyModel(
-            load_whisper(folder),
-            FluencyIntake(config["speech_threshold"]),
-            config["min_pause"],
-            raters.RaterSet.restored(new_rater, states),
-            config["norms"],
-        )
+        if isinstance(self._method, FollowedFluency):
+            raise InputError("a model with no raters sends nothing")
+        return self._method.dry_run(recording, prompt)

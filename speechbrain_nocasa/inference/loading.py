@@ -1,14 +1,16 @@
 """Opens whichever kind of scorer a command was given."""
 
+import importlib
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..lobes.network import CTCNetwork
 from ..models.folder import find_folder, kind_of
 from ..models.languages import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from ..storage.fingerprints import code_fingerprint, fingerprint
-from ..text.languages import language_key
 from .devices import usable_device
 from .fluency import FluencyScorer
 from .pronunciation import PronunciationScorer
@@ -23,15 +25,19 @@ class ModelChoice:
     Attributes
     ----------
     model : str or None
-        A path or hub id. With no `asr` either, the English model.
+        A path or hub id. With no `asr` either, the language's own model.
     asr : str or None
         A Whisper model, for fluency measures alone.
     language : str or None
-        For a model that has many, as Whisper and MMS do.
+        By default a model's own, or else English.
     rater, llm_model : str or None
         As for `FluencyScorer`.
     device : str
         Where the network runs.
+    network : str or None
+        The `module.Class` of a user's own network.
+    fluency : bool
+        Whether fluency is wanted, even with no `model` or `asr`.
     """
 
     model: str | None = None
@@ -40,6 +46,8 @@ class ModelChoice:
     rater: str | None = None
     llm_model: str | None = None
     device: str = "cpu"
+    network: str | None = None
+    fluency: bool = False
 
     def open(self) -> AnyScorer:
         """Load a scorer of the model's kind."""
@@ -51,14 +59,17 @@ class ModelChoice:
 
     def open_pronunciation(self) -> PronunciationScorer:
         """Load a pronunciation scorer, or say why the model is not one."""
+        if self.network and self.model is None:
+            raise InputError("--network needs the --model that holds it")
+        network = _import_network(self.network) if self.network else None
         return PronunciationScorer.from_pretrained(
-            self.model, self.device, language=self.language
+            self.model, self.device, language=self.language, network=network
         )
 
     def is_fluency(self) -> bool:
         """Whether the model is for fluency, and not pronunciation."""
-        if self.model is None:
-            return self.asr is not None
+        if self.fluency or self.model is None:
+            return self.fluency or self.asr is not None
         return kind_of(find_folder(self.model)) in ("fluency", "whisper")
 
     def open_fluency(self) -> FluencyScorer:
@@ -69,32 +80,50 @@ class ModelChoice:
             return FluencyScorer.from_whisper(
                 self.asr, self.language, self.device
             )
-        scorer = FluencyScorer.from_pretrained(
-            str(self.model),
+        return FluencyScorer.from_pretrained(
+            self.model,
             self.device,
             rater=self.rater,
             llm_model=self.llm_model,
+            language=self.language,
         )
-        spoken = scorer.language.name
-        if language_key(self.language or spoken) != language_key(spoken):
-            raise InputError(
-                f"{self.model} rates {spoken}, not {self.language}"
-            )
-        return scorer
 
     def identity(self) -> str:
         """Hash what the user chose, which an upgrade leaves as it is."""
         source = self.model or self.asr
         files = source and _file_states(find_folder(source))
-        return fingerprint(files, self.language, self.rater, self.llm_model)
+        chosen = files, self.language, self.rater, self.llm_model
+        return fingerprint(
+            *chosen, *["fluency"] * (self.fluency and not source)
+        )
 
     def fingerprint(self) -> str:
         """Hash what results depend on, so that stale ones are not reused."""
-        code = code_fingerprint(sys.modules["speechbrain_nocasa"])
+        modules = ["speechbrain_nocasa"]
+        if self.network:
+            modules.append(_import_network(self.network).__module__)
+        code = code_fingerprint(*(sys.modules[name] for name in modules))
         # Only a CPU runs the compiled approximation.
         on_cpu = usable_device(self.device) == "cpu"
         shipped = [*map(_file_states, (ENGLISH_MODEL, MULTILINGUAL_MODEL))]
         return fingerprint(self.identity(), shipped, code, on_cpu)
+
+
+def _import_network(name: str) -> type[CTCNetwork]:
+    """Import a class, from the working folder if it is not installed."""
+    module, _, class_name = name.rpartition(".")
+    if not module or not all(map(str.isidentifier, name.split("."))):
+        raise InputError(f"--network must be like module.Class, not {name!r}")
+    sys.path.append(os.getcwd())
+    try:
+        network = getattr(importlib.import_module(module), class_name, None)
+    except (ImportError, SyntaxError) as error:
+        raise InputError(f"cannot import {module}: {error}") from error
+    finally:
+        sys.path.remove(os.getcwd())
+    if not (isinstance(network, type) and issubclass(network, CTCNetwork)):
+        raise InputError(f"{module} has no network class {class_name}")
+    return network
 
 
 def _file_states(folder: Path) -> list[tuple[str, int, int]]:

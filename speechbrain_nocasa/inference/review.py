@@ -6,6 +6,7 @@ from ..feedback.reading import Reading
 from ..models.calibration import Calibration
 from ..results import PronunciationResult
 
+UNSURE_OF_RATING = "the model is unsure of its rating"
 _LEAST_CONFIDENCE = 0.6
 _LEAST_COMPLETENESS = 0.8
 _NEARLY_OFF_PROMPT = 1.25
@@ -17,7 +18,7 @@ def review_reasons(
     """Give each doubt about a result, in words."""
     words = result.words or ()
     if result.confidence is not None and result.confidence < _LEAST_CONFIDENCE:
-        yield "the model is unsure of its rating"
+        yield UNSURE_OF_RATING
     if reading.is_off_prompt(_NEARLY_OFF_PROMPT * calibration.least_match):
         yield "little of the speech sounds like the prompt"
     if (result.completeness or 0) < _LEAST_COMPLETENESS:

@@ -53,6 +53,15 @@ def orthographies(config: dict) -> list[Orthography]:
     return [Orthography(**fields) for fields in config["languages"]]
 
 
+def languages_of(folder: Path | None) -> list[str]:
+    """Name the languages of a folder that has several, or the shipped ones."""
+    if folder is None:
+        return ["English", *languages_of(MULTILINGUAL_MODEL)]
+    path = folder / "model.json"
+    config = read_json(path) if path.is_file() else {}
+    return [fields["name"] for fields in config.get("languages", ())]
+
+
 def _offered() -> list[Orthography]:
     return orthographies(read_json(MULTILINGUAL_MODEL / "model.json"))
 

@@ -281,7 +281,8 @@ def _classifier_class(folder: Path, config: dict, own: type | None) -> Any:
             name = config["network"]
             raise InputError(
                 f"{folder} holds a {name}, which is not part of this package: "
-                f"import that class, and pass network={name} to from_pretrained"
+                f"give --network module.{name}, or pass network={name} to "
+                "from_pretrained"
             )
         return own
     if kind == GOPClassifier.kind:

@@ -1,7 +1,7 @@
 """Words as IPA phones."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -72,11 +72,6 @@ def _panphon_in_utf8() -> Iterator[None]:
             yield
         finally:
             featuretable.files = own
-
-
-def looks_english(words: Sequence[str]) -> bool:
-    """Whether the English dictionary has at least two thirds of the words."""
-    return 3 * sum(bool(look_up(word)) for word in words) >= 2 * len(words)
 
 
 def _english_phones(word: str) -> list[str]:

@@ -9,8 +9,7 @@ from tiny import speech
 
 from speechbrain_nocasa import InputError
 from speechbrain_nocasa.fluency.measures import measure
-from speechbrain_nocasa.fluency.miscues import Miscues, find_miscues
-from speechbrain_nocasa.fluency.reasons import explain
+from speechbrain_nocasa.fluency.reasons import doubts, explain
 from speechbrain_nocasa.fluency.timing import Timing, measure_timing
 from speechbrain_nocasa.results import Pause
 from speechbrain_nocasa.text.phonemes import ipa_converter
@@ -68,20 +67,77 @@ def test_every_word_is_accounted_for(text, heard):
     assert 100 * m.wer == pytest.approx(
         accumulatable_wer_stats([text], [heard])["WER"]
     )
-    assert m.words_correct + len(m.misread + m.repeated + m.added) == len(heard)
+    assert m.words_correct + len(m.misread + m.skipped) == len(text)
     assert all(word != other for word, other in m.misread)
 
 
 @pytest.mark.parametrize(
     "heard, expected",
     [
-        ("the the cat cat sat", Miscues(repeated=("the", "cat"))),
-        ("the cat the cat sat", Miscues(repeated=("the", "cat"))),
-        ("the big cat", Miscues(added=("big",), skipped=("sat",))),
+        ("the the cat cat sat", {"repeated": ("the", "cat")}),
+        ("the cat the cat sat", {"repeated": ("the", "cat")}),
+        ("the big cat", {"added": ("big",), "skipped": ("sat",)}),
+        ("the cats sat", {"misread": (("cat", "cats"),)}),
+        ("the cap sat", {"misread": (("cat", "cap"),)}),
+        (
+            "the catalogue",
+            {"misread": (("cat", "catalogue"),), "skipped": ("sat",)},
+        ),
     ],
 )
 def test_miscues(heard, expected):
-    assert find_miscues(["the", "cat", "sat"], heard.split()) == expected
+    m = measure(TIMING, heard, "The cat sat.", "cmudict")
+    names = "misread", "skipped", "repeated", "added"
+    assert {n: getattr(m, n) for n in names if getattr(m, n)} == expected
+
+
+@pytest.mark.parametrize(
+    "prompt, heard, code",
+    [
+        ("Four pears, too", "for pairs two", "cmudict"),
+        ("My favourite colour is grey", "my favorite color is gray", "cmudict"),
+        (
+            "Neighbours apologised, marvellously",
+            "neighbors apologized marvelously",
+            "cmudict",
+        ),
+        ("Doctor Lee met Mr. Tan", "Dr. Li met mister Tan", "cmudict"),
+        ("Every day a football", "everyday a foot ball", "cmudict"),
+        ("cat,hat,map", "cat hat map", "cmudict"),
+        ("Dia ada di sini bersama", "dia ada disini ber sama", "msa-Latn"),
+        ("அவன் பள்ளிக்குச் சென்றான்", "அவண் பல்லிக்கு செண்றான்", "tam-Taml"),
+        ("Hän on kotona", "hän onkotona", None),
+    ],
+)
+def test_spelling_is_not_held_against_a_reader(prompt, heard, code):
+    m = measure(TIMING, heard, prompt, code)
+    assert m.words_correct == len(prompt.replace(",", " ").split())
+    assert not (m.misread or m.skipped or m.added or m.repeated or doubts(m))
+
+
+def test_what_raters_read_still_goes_by_spelling():
+    m = measure(TIMING, "dia disini", "Dia di sini", "msa-Latn")
+    assert (m.words_correct, m.letters, m.speed) == (3, 5, 30)
+    assert (m.wer, m.cer, m.per) == pytest.approx((2 / 3, 1 / 11, 0))
+
+
+@pytest.mark.parametrize(
+    "heard",
+    [
+        "in nineteen ninety-five for two dollars",
+        "in one nine nine five for two dollars",
+    ],
+)
+def test_english_numbers_are_read_in_any_usual_way(heard):
+    m = measure(TIMING, heard, "In 1995, for $2", "cmudict")
+    assert (m.words_correct, m.wer, m.cer) == (4, 0, 0)
+
+
+def test_another_text_gets_no_lucky_word_and_is_flagged():
+    m = measure(
+        TIMING, "mereka bermain bola itu", "Ibu sedang memasak nasi", "msa-Latn"
+    )
+    assert m.words_correct == 0 and "another text" in doubts(m)[0]
 
 
 def test_what_is_not_known_is_not_given():

@@ -133,14 +133,14 @@ def test_a_full_queue_is_a_503_and_health_answers_meanwhile(monkeypatch):
 
 def test_the_api_is_described(client):
     schema = client.get("/openapi.json").json()
-    assert {*schema["paths"]} == {"/score", "/fluency", "/health"}
+    assert {*schema["paths"]} == {"/score", "/choose", "/fluency", "/health"}
     assert (
         "heard" in schema["components"]["schemas"]["UnitFeedback"]["properties"]
     )
 
 
 def test_the_command_serves_on_loopback_without_noise(scorer_folder):
-    script = "from speechbrain_nocasa.cli import main; main()"
+    script = "from speechbrain_nocasa.apps.cli import main; main()"
     flags = ["serve", "--model", scorer_folder, "--port", "0"]
     with subprocess.Popen(
         [sys.executable, "-c", script, *flags],

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from ...corpus import clip_fields
 from ...corpus.tables import Row, read_table
+from ...errors import InputError
 from ...fluency.utterances import PICTURE, TASKS, task_of
-from ...text.languages import language_key
-from ..ratings import Ratings
+from ...inference.fluency import FluencyScorer
+from ...inference.loading import AnyScorer
+from ...inference.scorer_set import ScorerSet, language_of
 
 
 class Entry(NamedTuple):
@@ -25,8 +27,12 @@ class Entry(NamedTuple):
         The recording's.
     prompt : str
         What was to be read, or "" for a free answer.
-    rating : float or None
-        As `Ratings.of_cell` gives it.
+    scorer : PronunciationScorer or FluencyScorer
+        That of its language.
+    language : str
+        The scorer's, or as typed if there is none for it.
+    names_language : bool
+        Whether the row has one of its own.
     fault : str
         Why it cannot be scored, or "".
     """
@@ -35,7 +41,9 @@ class Entry(NamedTuple):
     cells: dict[str, str]
     path: str
     prompt: str
-    rating: float | None
+    scorer: AnyScorer
+    language: str
+    names_language: bool
     fault: str
 
 
@@ -47,9 +55,9 @@ def read_rows(table: Path, is_fluency: bool) -> list[Row]:
 
 
 def check_rows(
-    rows: list[Row], table: Path, ratings: Ratings, language: str | None
+    rows: list[Row], table: Path, scorers: ScorerSet
 ) -> Iterator[Entry]:
-    """Give each row with all its faults. `language` is a fluency scorer's."""
+    """Give each row with its scorer, and all its faults."""
     places: dict[str, str] = {}
     for row in rows:
         cells, fields, faults = row.cells, clip_fields(row, table), []
@@ -60,8 +68,14 @@ def check_rows(
             faults.append(
                 f"no such file: {cells['audio'] or '(none is named)'}"
             )
-        prompt = cells["text"]
-        if language:
+        prompt, scorer = cells["text"], scorers.default
+        language = cells["language"]
+        try:
+            scorer = scorers.get(language)
+            language = language_of(scorer)
+        except InputError as error:
+            faults.append(str(error))
+        if isinstance(scorer, FluencyScorer):
             task = task_of(cells["task"], prompt)
             if task not in TASKS:
                 faults.append(f"task {task!r} is not reading or picture")
@@ -69,12 +83,6 @@ def check_rows(
                 prompt = ""
             elif not prompt:
                 faults.append("a reading needs its text")
-            if language_key(cells["language"] or language) != language_key(
-                language
-            ):
-                faults.append(
-                    f"the model rates {language}, not {cells['language']}"
-                )
         kept = {
             name: cells[name] for name in ("speaker", "audio", "text", "score")
         }
@@ -83,6 +91,8 @@ def check_rows(
             {"id": fields["id"], **kept},
             fields["audio"],
             prompt,
-            ratings.of_cell(cells["score"]),
+            scorer,
+            language,
+            bool(cells["language"]),
             "; ".join(faults),
         )

@@ -10,6 +10,7 @@ from typing import Any
 from ...corpus.tables import SPREADSHEET_ENCODING, inert, write_row
 from ...feedback.notes import word_notes
 from ...scale import SENTENCE_SCORES
+from ..words import count_correct
 from .entries import Entry
 
 SUFFIXES = ".csv", ".jsonl"
@@ -34,14 +35,15 @@ def write_results(
         for index, (entry, result) in enumerate(results):
             own = dict(entry.cells)
             own["rating"] = own.pop("score")
+            language = {"language": entry.language}
             if is_csv:
                 status = {n: result.get(n) for n in ("status", "message")}
-                row = own | status | cells_of(result)
+                row = own | status | cells_of(result) | language
                 if not index:
                     write_row(file, row)
                 write_row(file, row.values())
             else:
-                file.write(json.dumps(own | result) + "\n")
+                file.write(json.dumps(own | language | result) + "\n")
 
 
 def read_statuses(path: Path) -> list[tuple[object, str]]:
@@ -63,6 +65,7 @@ def _pronunciation_cells(result: dict) -> dict[str, Any]:
         for word in result.get("words", [])
         if (own := word_notes(word))
     ]
+    correct, recorded = count_correct(result)
     return {
         **{
             name: result.get("scores", {}).get(name) for name in SENTENCE_SCORES
@@ -70,6 +73,8 @@ def _pronunciation_cells(result: dict) -> dict[str, Any]:
         **{name: result.get(name) for name in ("completeness", "confidence")},
         "review": "; ".join(result.get("review_reasons", [])),
         "feedback": "; ".join(notes),
+        "words_correct": correct if recorded else None,
+        "words": recorded or None,
     }
 
 
@@ -80,4 +85,5 @@ def _fluency_cells(result: dict) -> dict[str, Any]:
         **{name: measures.get(name) for name in _MEASURES.split()},
         "transcript": result.get("transcript"),
         "reasons": " ".join(result.get("reasons", [])),
+        "review": "; ".join(result.get("review_reasons", [])),
     }

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from ...corpus.tables import inert
 from ...errors import InputError
 from ...inference.fluency import FluencyScorer
 from ...inference.loading import AnyScorer, ModelChoice
+from ...inference.scorer_set import open_scorers
 from ...storage.files import clear_drafts
 from ...storage.fingerprints import file_fingerprint, fingerprint
 from ..ratings import Ratings
@@ -47,14 +48,12 @@ def run_batch(
     if not overwrite and not progress_path(out).exists():
         for target in filter(Path.exists, targets):
             refuse_to_replace(target, "already exists")
-    scorer = choice.open()
-    ratings = Ratings(scorer)
-    language = (
-        scorer.language.name if isinstance(scorer, FluencyScorer) else None
-    )
-    entries = [*check_rows(rows, table, ratings, language)]
+    scorers = open_scorers(choice, ModelChoice.open)
+    entries = [*check_rows(rows, table, scorers)]
+    scorer = next((e.scorer for e in entries if e.scorer.gives_ratings), None)
+    ratings = Ratings(scorer or entries[0].scorer)
     settings = f"{choice.fingerprint()} {strictness}"
-    _score(scorer, [], strictness)  # Refuses a bad strictness before any write.
+    _score(scorers.default, [], strictness)  # Refuses a bad strictness now.
 
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +67,7 @@ def run_batch(
 
             keys: list[str] = []
             written = len(earlier)
-            scored = _results(scorer, entries, progress, settings, strictness)
+            scored = _results(entries, progress, settings, strictness)
             with tqdm(desc="Scoring", total=len(entries), unit="row") as bar:
                 for some in scored:
                     keys += some
@@ -88,7 +87,7 @@ def run_batch(
             print(summary)
             if report:
                 recordings = [
-                    ReportRow(e.place, e.cells, e.path, key)
+                    ReportRow(e.place, e.cells, e.path, e.language, key)
                     for e, key in zip(entries, keys, strict=True)
                 ]
                 with guard.replacing(report) as draft:
@@ -144,7 +143,6 @@ def _check_recordings(
 
 
 def _results(
-    scorer: AnyScorer,
     entries: Sequence[Entry],
     progress: Progress,
     settings: str,
@@ -154,20 +152,17 @@ def _results(
     for first in range(0, len(entries), _ROWS_AT_A_TIME):
         some = entries[first : first + _ROWS_AT_A_TIME]
         keys = [_key(entry, settings) for entry in some]
-        results, waiting = {}, {}
+        results = {}
+        waiting: defaultdict[AnyScorer, dict[str, Entry]] = defaultdict(dict)
         for key, entry in zip(keys, some, strict=True):
             if entry.fault:
                 results[key] = {"status": "error", "message": entry.fault}
             # An error is tried again, as its cause may have passed.
             elif (progress.get(key) or {}).get("status", "error") == "error":
-                waiting[key] = entry
-        results.update(
-            zip(
-                waiting,
-                _score(scorer, [*waiting.values()], strictness),
-                strict=True,
-            )
-        )
+                waiting[entry.scorer][key] = entry
+        for scorer, own in waiting.items():
+            scored = _score(scorer, [*own.values()], strictness)
+            results.update(zip(own, scored, strict=True))
         progress.put(results)
         yield keys
 
@@ -191,7 +186,8 @@ def _key(entry: Entry, settings: str) -> str:
     except OSError:
         sound = entry.path  # Scoring will name the cause.
     facts = settings, sound, entry.cells["audio"], entry.prompt, entry.fault
-    return fingerprint(facts)
+    # Whether English is named or assumed decides what prompts it takes.
+    return fingerprint(facts, entry.language, entry.names_language)
 
 
 def _summary(
@@ -202,24 +198,36 @@ def _summary(
     for entry, result in zip(entries, results, strict=True):
         statuses[result["status"]] += 1
         given = ratings.of_result(result)
+        rating = ratings.of_cell(entry.cells["score"])
         if result["status"] == "error":
             errors.append(f"  {entry.place}: {result['message']}")
-        elif given is not None and entry.rating is not None:
-            pairs.append(
-                (entry.rating, given, speaker_key(entry.cells["speaker"]))
-            )
+        elif given is not None and rating is not None:
+            pairs.append((rating, given, speaker_key(entry.cells["speaker"])))
     counts = ", ".join(f"{n} {status}" for status, n in statuses.most_common())
     lines = [f"{len(entries)} rows: {counts}", *errors[:_LISTED]]
     if len(errors) > _LISTED:
         lines.append(f"  and {len(errors) - _LISTED} more, in the results")
     if marks := [
-        e.cells["score"] for e in entries if ratings.omits(e.cells["score"])
+        e.cells["score"]
+        for e in entries
+        if e.scorer.gives_ratings and ratings.omits(e.cells["score"])
     ]:
         different = [*map(repr, dict.fromkeys(marks))]
         more = ", ..." if len(different) > _LISTED else ""
         lines.append(
             f"Left out of the agreement, as they are not {ratings.expected}: "
             f"{len(marks)} mark(s), {', '.join(different[:_LISTED])}{more}"
+        )
+    if ratings.exist and (
+        unrated := dict.fromkeys(
+            e.language
+            for e in entries
+            if not (e.fault or e.scorer.gives_ratings)
+        )
+    ):
+        lines.append(
+            f"Rows in {' and '.join(unrated)} get verdicts on words, and no "
+            "rating"
         )
     if len(pairs) > 1:
         lines.append(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import jinja2
@@ -10,11 +9,9 @@ import numpy as np
 from markupsafe import Markup
 
 from ...audio import SAMPLE_RATE
-from ...feedback.notes import KEY_WORDS, word_grade, word_notes
-from ...fluency.miscues import find_correct
+from ...feedback.notes import KEY_WORDS, word_notes
 from ...fluency.timing import measure_timing
-from ...text.prompts import typed_words
-from ...text.spelling import split_letters
+from ..words import count_correct, graded_words
 
 
 @cache
@@ -26,7 +23,9 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(word_notes=word_notes, word_grade=word_grade)
+    environment.globals.update(
+        word_notes=word_notes, count_correct=count_correct
+    )
     return environment
 
 
@@ -54,31 +53,10 @@ def key_words(result: dict) -> dict[str, str]:
     return KEY_WORDS if "prosody" in result.get("scores", {}) else {}
 
 
-def marked_words(result: dict) -> list[dict]:
-    """Return the prompt's graded words, for either kind of result."""
-    if "words" in result:
-        return [word | {"grade": word_grade(word)} for word in result["words"]]
-    if "wer" not in result.get("measures", {}):
-        return []
-    typed = [*typed_words(result["prompt"])]
-    parts = [split_letters(text) for _, text in typed]
-    heard = iter(
-        find_correct(sum(parts, []), split_letters(result["transcript"]))
-    )
-    return [
-        {
-            "text": text,
-            "offset": offset,
-            "grade": "good" if all([*islice(heard, len(own))]) else "missed",
-        }
-        for (offset, text), own in zip(typed, parts, strict=True)
-    ]
-
-
 def _pieces(result: dict) -> Iterator[tuple[str, dict | None]]:
     """Give the whole prompt as typed, with the word that each piece is."""
     prompt, done = result.get("prompt", ""), 0
-    for word in marked_words(result):
+    for word in graded_words(result):
         yield prompt[done : word["offset"]], None
         yield word["text"], word
         done = word["offset"] + len(word["text"])

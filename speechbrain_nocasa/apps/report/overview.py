@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .card import key_words, marked_words
+from ..words import graded_words
+from .card import key_words
 
 _EXAMPLES = 3
 
@@ -35,14 +36,22 @@ class MistakeCount:
 
 
 class MistakeCounts:
-    """Counts missed sounds, or for fluency results missed words."""
+    """Counts missed sounds, or missed words where sounds are not the point.
+
+    Attributes
+    ----------
+    has_sounds : bool
+        Whether any sound has been counted.
+    """
 
     def __init__(self) -> None:
+        self.has_sounds = False
         self._all: defaultdict[str, MistakeCount] = defaultdict(MistakeCount)
 
     def add(self, result: dict, pupil: str) -> None:
         """Count one result."""
         examples = key_words(result)
+        self.has_sounds |= any(map(_counts_sounds, result.get("words", ())))
         for name, word, is_missed, heard in _attempts(result):
             mistake = self._all[name]
             mistake.tries += 1
@@ -69,23 +78,24 @@ def doubts(result: dict) -> list[str]:
     """Return why a teacher should listen to a recording, if at all."""
     if result["status"] != "ok":
         return [result["message"]]
-    if result.get("transcript_failed"):
-        return ["the words could not be made out"]
-    if (
-        "level" in result
-        and max(result.get("probabilities", {0: 1}).values()) < 0.6
-    ):
-        return ["it is between two levels"]
     return result.get("review_reasons", [])
 
 
+def _counts_sounds(word: dict) -> bool:
+    """Where spelling gives the sounds, whole words are judged more surely."""
+    units = word.get("units", ())
+    return bool(units) and not any(unit.get("letters") for unit in units)
+
+
 def _attempts(result: dict) -> Iterator[tuple[str, str, bool, str]]:
-    for word in marked_words(result):
+    for word in graded_words(result):
         text = word["text"].lower()
-        if "units" not in word:
-            yield text, text, word["grade"] != "good", ""
+        if word["verdict"] == "unrecorded":
+            continue
+        if not _counts_sounds(word):
+            yield text, text, word["verdict"] != "correct", ""
         # A skipped word says nothing about its sounds.
-        elif word["grade"] != "skipped":
+        elif word["verdict"] != "skipped":
             for unit in word["units"]:
                 is_missed = unit["verdict"] != "correct"
                 yield unit["unit"], text, is_missed, unit["heard"] or ""

@@ -4,6 +4,7 @@ import base64
 import shutil
 import statistics
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ...audio import encode_audio, load_audio
 from ...corpus import speaker_key
 from ...errors import InputError
 from ..ratings import Ratings
+from ..words import count_correct
 from .card import render_card, templates
 from .overview import MistakeCounts, doubts
 
@@ -21,11 +23,12 @@ _PLAYBACK_BIT_RATE = 32000
 
 
 class ReportRow(NamedTuple):
-    """A table's row: where it is, its cells, its file, and its result's key."""
+    """A table's row, with its file, its language and its result's key."""
 
     place: str
     cells: dict[str, str]
     path: str
+    language: str
     key: str
 
 
@@ -36,6 +39,8 @@ class _Pupil:
     values: list[float] = field(default_factory=list)
     mistakes: MistakeCounts = field(default_factory=MistakeCounts)
     to_check: int = 0
+    words_correct: int = 0
+    words: int = 0
 
     @property
     def mean(self) -> float | None:
@@ -52,6 +57,8 @@ def write_report(
     """Write the page, holding one recording's sound and result at a time."""
     pupils: dict[str, _Pupil] = {}
     whole, to_check, scored = _Pupil(""), [], 0
+    missed: defaultdict[str, MistakeCounts] = defaultdict(MistakeCounts)
+    rated_languages = set()
     for row, recording in enumerate(recordings):
         name = recording.cells["speaker"] or "No name"
         pupil = pupils.setdefault(speaker_key(name), _Pupil(name))
@@ -59,9 +66,16 @@ def write_report(
         scored += result["status"] == "ok"
         value, reasons = ratings.of_result(result), doubts(result)
         pupil.rows.append(row)
+        correct, recorded = count_correct(result)
         for tally in pupil, whole:
             tally.values += [] if value is None else [value]
-            tally.mistakes.add(result, pupil.name)
+            tally.words_correct += correct
+            tally.words += recorded
+        if value is not None:
+            rated_languages.add(recording.language)
+        if result["status"] == "ok":
+            pupil.mistakes.add(result, pupil.name)
+            missed[recording.language].add(result, pupil.name)
         if reasons:
             pupil.to_check += 1
             to_check.append((row, pupil.name, reasons))
@@ -87,6 +101,8 @@ def write_report(
             recordings=recordings,
             scored=scored,
             whole=whole,
+            missed=missed,
+            rated_languages=sorted(rated_languages),
             pupils=[pupils[name] for name in sorted(pupils)],
             to_check=to_check,
             ratings=ratings,

@@ -19,7 +19,13 @@ from ...audio import SAMPLE_RATE, load_audio
 from ...errors import InputError
 from ...inference.fluency import FluencyScorer
 from ...inference.pronunciation import PronunciationScorer
-from ...results import DEFAULT_STRICTNESS, FluencyResult, PronunciationResult
+from ...inference.scorer_set import ScorerSet
+from ...results import (
+    DEFAULT_STRICTNESS,
+    ChoiceResult,
+    FluencyResult,
+    PronunciationResult,
+)
 from ...text.prompts import split_pronunciations
 from ..report.card import render_card, templates
 from .gate import Gate, Queue, error_response
@@ -30,6 +36,9 @@ _PAGE_POLICY = (
 )
 _Audio = Annotated[
     UploadFile, File(description="A recording in any usual format")
+]
+_Language = Annotated[
+    str, Form(description="A name or a code; by default the server's")
 ]
 
 
@@ -42,8 +51,8 @@ class Refusal:
 
 
 def create_app(
-    pronunciation: PronunciationScorer | None,
-    fluency: FluencyScorer | None,
+    pronunciation: ScorerSet[PronunciationScorer] | None,
+    fluency: ScorerSet[FluencyScorer] | None,
     max_queue: int,
     max_upload_bytes: int,
 ) -> FastAPI:
@@ -66,12 +75,17 @@ def create_app(
     worker = ThreadPoolExecutor(1)
 
     async def answer(
-        request: Request, audio: UploadFile, score: Callable
+        audio: UploadFile,
+        scorers: ScorerSet,
+        language: str,
+        score: Callable,
+        as_card: bool = False,
     ) -> Response:
         def work() -> Response:
+            scorer = scorers.get(language, offered_only=True)
             samples = load_audio(audio.file.read())
-            result = score((samples, SAMPLE_RATE)).to_dict()
-            if request.headers.get("accept") == "text/html":
+            result = score(scorer, (samples, SAMPLE_RATE)).to_dict()
+            if as_card:
                 return HTMLResponse(render_card(result, samples))
             return Response(json.dumps(result), media_type="application/json")
 
@@ -88,16 +102,30 @@ def create_app(
         strictness: Annotated[
             float, Form(description="From 0 to 1")
         ] = DEFAULT_STRICTNESS,
+        language: _Language = "",
     ) -> Response:
         """Score how a recording pronounces its prompt."""
-        scorer, phones = (
-            _loaded(pronunciation, "pronunciation"),
-            split_pronunciations(pronunciations),
-        )
+        phones = split_pronunciations(pronunciations)
         return await answer(
-            request,
             audio,
-            lambda take: scorer.score(take, prompt, phones, strictness),
+            _loaded(pronunciation, "pronunciation"),
+            language,
+            lambda scorer, take: scorer.score(take, prompt, phones, strictness),
+            _wants_card(request),
+        )
+
+    @app.post("/choose", responses=_replies(ChoiceResult))
+    async def choose(
+        audio: _Audio,
+        texts: Annotated[list[str], Form(description="Once for each text")],
+        language: _Language = "",
+    ) -> Response:
+        """Say which of some texts a recording says, or that it says none."""
+        return await answer(
+            audio,
+            _loaded(pronunciation, "pronunciation"),
+            language,
+            lambda scorer, take: scorer.choose(take, texts),
         )
 
     @app.post("/fluency", responses=_replies(FluencyResult))
@@ -107,32 +135,47 @@ def create_app(
         prompt: Annotated[
             str, Form(description="Empty for a free answer")
         ] = "",
+        language: _Language = "",
     ) -> Response:
         """Measure and rate a recording's fluency."""
-        scorer = _loaded(fluency, "fluency")
         return await answer(
-            request, audio, lambda take: scorer.score(take, prompt or None)
+            audio,
+            _loaded(fluency, "fluency"),
+            language,
+            lambda scorer, take: scorer.score(take, prompt or None),
+            _wants_card(request),
         )
 
-    served = [
-        name
-        for name, model in [("score", pronunciation), ("fluency", fluency)]
-        if model
-    ]
+    routes = {
+        "score": pronunciation,
+        "choose": pronunciation,
+        "fluency": fluency,
+    }
+    served = {name: own.languages for name, own in routes.items() if own}
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
-        """Say which routes have a model, and how many requests are in hand."""
-        return {"status": "ok", "routes": served, "queue": queue.length}
+        """Give the routes that have a model, their languages, and the queue."""
+        return {
+            "status": "ok",
+            "routes": [*served],
+            "languages": served,
+            "queue": queue.length,
+        }
 
     @app.get("/", include_in_schema=False)
     async def page() -> HTMLResponse:
-        html = templates().get_template("learner.html").render(routes=served)
+        shown = {name: own for name, own in served.items() if name != "choose"}
+        html = templates().get_template("learner.html").render(routes=shown)
         return HTMLResponse(
             html, headers={"Content-Security-Policy": _PAGE_POLICY}
         )
 
     return app
+
+
+def _wants_card(request: Request) -> bool:
+    return request.headers.get("accept") == "text/html"
 
 
 def _loaded(scorer: Any, kind: str) -> Any:
@@ -145,7 +188,7 @@ def _replies(result: type) -> dict[int | str, dict[str, Any]]:
     refusals: dict[int | str, str] = {
         404: "No such model is served",
         413: "The upload is too large",
-        422: "The recording or the prompt cannot be used",
+        422: "The recording, the prompt or the language cannot be used",
         503: "The queue is full",
     }
     replies: dict[int | str, dict[str, Any]] = {200: {"model": result}}

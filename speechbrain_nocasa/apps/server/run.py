@@ -13,6 +13,8 @@ from ...errors import InputError
 from ...inference.fluency import FluencyScorer
 from ...inference.loading import ModelChoice
 from ...inference.pronunciation import PronunciationScorer
+from ...inference.scorer_set import ScorerSet, open_scorers
+from ...models.languages import shipped_model
 from .app import create_app
 
 
@@ -31,24 +33,8 @@ def serve(
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"cannot listen on {host}:{port}: {error}") from error
-    kinds = {choice.is_fluency(): choice for choice in choices}
-    if len(kinds) < len(choices):
-        raise InputError(
-            "give one pronunciation model and one fluency model at most"
-        )
-    pronunciation: PronunciationScorer | None = None
-    fluency: FluencyScorer | None = None
-    if False in kinds:
-        choice = kinds[False]
-        if True in kinds and choice.model is None:
-            # The language is then the fluency model's alone.
-            choice = replace(choice, language=None)
-        pronunciation = choice.open_pronunciation()
-    if True in kinds:
-        fluency = kinds[True].open_fluency()
-
     app = create_app(
-        pronunciation, fluency, max_queue, round(max_upload_mb * 1e6)
+        *open_routes(choices), max_queue, round(max_upload_mb * 1e6)
     )
     address, port, *_ = listener.getsockname()
     name = f"[{address}]" if ":" in address else address
@@ -63,3 +49,39 @@ def serve(
         flush=True,
     )
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def open_routes(
+    choices: Sequence[ModelChoice],
+) -> tuple[
+    ScorerSet[PronunciationScorer] | None, ScorerSet[FluencyScorer] | None
+]:
+    """Load the scorers of pronunciation and of fluency, where there are any."""
+    kinds = {choice.is_fluency(): choice for choice in choices}
+    if len(kinds) < len(choices):
+        raise InputError(
+            "give one pronunciation model and one fluency model at most"
+        )
+    pronunciation = fluency = None
+    if choice := kinds.get(False):
+        is_default = choice.model is None
+        if is_default and True in kinds and not shipped_model(choice.language):
+            # The language is then the fluency model's alone.
+            choice = replace(choice, language=None)
+        pronunciation = open_scorers(choice, ModelChoice.open_pronunciation)
+        if is_default:
+            fluency = _fluency_of(pronunciation)
+    if choice := kinds.get(True):
+        fluency = open_scorers(choice, ModelChoice.open_fluency)
+    return pronunciation, fluency
+
+
+def _fluency_of(
+    scorers: ScorerSet[PronunciationScorer],
+) -> ScorerSet[FluencyScorer]:
+    """Measure readings with the scorers that are in memory anyway."""
+    return ScorerSet(
+        FluencyScorer.from_pronunciation(scorers.default),
+        scorers.languages,
+        lambda name: FluencyScorer.from_pronunciation(scorers.get(name)),
+    )

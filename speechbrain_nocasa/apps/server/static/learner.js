@@ -73,6 +73,20 @@ function show(label, status) {
   say(status);
 }
 
+// Each route has its own languages. A choice carries over where it can.
+function showLanguages(event) {
+  const route = new FormData(form).get("route");
+  const chosen = event?.target.selectedOptions?.[0].text;
+  for (const group of form.querySelectorAll("[data-route]")) {
+    group.hidden = group.disabled = group.dataset.route !== route;
+    for (const option of group.querySelectorAll("option")) {
+      if (option.text === chosen) option.selected = true;
+    }
+  }
+}
+
+form.onchange = showLanguages;
+showLanguages();
 button.onclick = () => {
   if (!recorder) return hasPrompt() && record();
   // People press Stop on their last sound.
