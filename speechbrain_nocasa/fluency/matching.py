@@ -14,7 +14,7 @@ from ..text.sounds import SoundedWord, Sounds
 # Costs, in hundredths of a wrong sound. Each of a word's sounds earns it some,
 # and it is found if it can pay. A recogniser spells a dictionary's words well.
 _EARNED, _EARNED_IF_LISTED = 45, 17
-_WRONG, _ALIKE, _EXTRA, _MISSING = 100, 50, 50, 70
+_WRONG, _ALIKE, _EXTRA, _MISSING = 100, 50, 50, 85
 # For an end inside a heard word, where the next word found does not touch it.
 _CUT = 70
 _LIKE_SOUNDS = "aə eə ei ij oə ou uɨ uw vw pb td kɡ sz sʃ mn nŋ nɲ rl fv kh hx"
