@@ -123,6 +123,19 @@ def fluency(clips: Sequence[Clip], whisper: str) -> None:
         )
 
 
+def reading(clips: Sequence[Clip], language: str) -> None:
+    """A reading's measures by the shipped model, against our whisper-small."""
+    scorers = (
+        FluencyScorer.from_whisper("openai/whisper-small", language),
+        FluencyScorer.from_pretrained(language=language),
+    )
+    whisper, ours = (lambda row, s=s: s.score(*row[:2]) for s in scorers)
+    some = [(c.audio, c.text, _tensor(c.audio)) for c in clips]
+    race(whisper, ours, some[:1])
+    times = race(whisper, ours, some)
+    show(f"{language} fluency with no Whisper, Python", _describe(some), *times)
+
+
 def _tensor(audio: str) -> torch.Tensor:
     return torch.from_numpy(load_audio(audio))
 

@@ -24,15 +24,27 @@ from timing import HEADER
 from speechbrain_nocasa.corpus import Clip, read_clips
 
 SAMPLE = training_paths.RECIPES / "Custom/scoring/sample/table.csv"
-PATHS = "gop", "english", "commands", "fluency", "share", "epoch", "whisper"
+PATHS = (
+    "gop",
+    "english",
+    "commands",
+    "fluency",
+    "reading",
+    "share",
+    "epoch",
+    "whisper",
+)
 
 
-def jobs(clips: list[Clip], whisper: str) -> dict[str, list[Callable]]:
+def jobs(
+    clips: list[Clip], whisper: str, language: str
+) -> dict[str, list[Callable]]:
     return {
         "gop": [partial(gop_paths.against_ctc_loss, "cpu", ["numba"])],
         "english": [partial(scoring_paths.english, clips)],
         "commands": [partial(scoring_paths.commands, clips)],
         "fluency": [partial(scoring_paths.fluency, clips[:32], whisper)],
+        "reading": [partial(scoring_paths.reading, clips[:8], language)],
         "share": [partial(training_paths.gop_share, clips[:8])],
         "epoch": [
             partial(training_paths.scoring_epoch, clips[:count], batch_size)
@@ -57,12 +69,15 @@ if __name__ == "__main__":
     parser.add_argument("table", type=Path, nargs="?", default=SAMPLE)
     parser.add_argument("--paths", nargs="+", choices=PATHS, default=PATHS)
     parser.add_argument("--whisper", default="openai/whisper-tiny")
+    parser.add_argument(
+        "--language", default="English", help="of TABLE, for the path reading"
+    )
     parser.add_argument("--seed", type=int, default=0, help="draws the clips")
     args = parser.parse_args()
     drawn = random.Random(args.seed).sample(read_clips(args.table, False), 64)
     print(f"{torch.get_num_threads()} threads\n\n{HEADER}", flush=True)
     for path in args.paths:
-        for job in jobs(drawn, args.whisper)[path]:
+        for job in jobs(drawn, args.whisper, args.language)[path]:
             # A process each, so that none inherits another's memory.
             process = multiprocessing.get_context("spawn").Process(
                 target=run, args=[job]

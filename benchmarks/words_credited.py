@@ -86,7 +86,7 @@ def tally(
         for clip, sentence in sentences.items()
     }
     every_word = sorted({w.lower() for words in texts.values() for w in words})
-    found = defaultdict(list)
+    found: dict[str, list[bool]] = defaultdict(list)
     for clip, words in texts.items():
         found["credited"] += judge(clip, " ".join(words))
         own = {word.lower() for word in words}
