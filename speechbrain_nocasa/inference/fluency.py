@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Self
 
 from ..audio import Recording
 from ..errors import InputError
-from ..models.folder import find_folder
+from ..lobes.phone_recognizer import PhoneRecognizer
+from ..models.folder import find_folder, kind_of
+from ..models.languages import shipped_model
 from ..results import FluencyResult
 from ..text.languages import Language, language_key
 from .devices import usable_device
@@ -52,8 +54,8 @@ class FluencyScorer:
     ) -> Self:
         """Load a model folder, from a path or else by Hugging Face hub id.
 
-        With no source, the language's shipped model measures readings. It needs
-        no Whisper, and gives no level.
+        With no source, the language's shipped model measures readings. Like any
+        phone head, it needs no Whisper and gives no level.
 
         Arguments
         ---------
@@ -65,17 +67,23 @@ class FluencyScorer:
         language : str or None
             A name or a code. By default a folder's own, or else English.
         """
-        if source is None:
+        device = usable_device(device)
+        if source is None and not shipped_model(language):
+            raise InputError(
+                f"no model is shipped for {language!r}: give a recogniser, as "
+                "in --asr openai/whisper-small"
+            )
+        folder = None if source is None else find_folder(source)
+        if folder is None or kind_of(folder) == PhoneRecognizer.kind:
             if rater:
-                raise InputError("--rater needs a trained --model")
+                raise InputError("--rater needs a trained fluency --model")
             return cls.from_pronunciation(
                 PronunciationScorer.from_pretrained(
-                    None, device, language=language
+                    source, device, language=language
                 )
             )
         from .whisper_fluency import WhisperFluency, trained_model
 
-        device, folder = usable_device(device), find_folder(source)
         model = trained_model(folder, rater, chat, llm_model)
         own = model.whisper.source.language.name
         if language and language_key(language) != language_key(own):

@@ -33,12 +33,12 @@ class ScorerSet(Generic[Scorer]):
         offered: Sequence[str] = (),
         load: Callable[[str], Scorer] | None = None,
     ) -> None:
-        self.default, self.load = default, load
+        self.default, self._load = default, load
         self.language = language_of(default)
         self.languages = [
             *dict.fromkeys(filter(None, [self.language, *offered]))
         ]
-        self._loaded: dict[str, Scorer] = {}
+        self._loaded: dict[str, Scorer | str] = {}  # Or why it failed.
 
     def get(self, language: str, offered_only: bool = False) -> Scorer:
         """Return a language's scorer, or raise an `InputError`.
@@ -49,16 +49,21 @@ class ScorerSet(Generic[Scorer]):
             return self.default
         key = language_key(language)
         keys = [*map(language_key, self.languages)]
-        if key not in keys and (offered_only or self.load is None):
+        if key not in keys and (offered_only or self._load is None):
             raise InputError(
                 f"the model rates {', '.join(self.languages)}, not {language}"
             )
         # English that is named is another scorer, which takes made-up words.
-        if self.load is None or key == keys[0] != "en":
+        if self._load is None or key == keys[0] != "en":
             return self.default
         if key not in self._loaded:
-            self._loaded[key] = self.load(language)
-        return self._loaded[key]
+            try:
+                self._loaded[key] = self._load(language)
+            except InputError as error:
+                self._loaded[key] = str(error)
+        if isinstance(scorer := self._loaded[key], str):
+            raise InputError(scorer)
+        return scorer
 
 
 def open_scorers(

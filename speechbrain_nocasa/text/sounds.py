@@ -66,12 +66,12 @@ def written_out(prompt: str, heard: list[str]) -> list[str]:
     if is_in_words(prompt):
         return split_letters(prompt)
     said = f" {' '.join(heard)} "
-    words = []
+    words: list[str] = []
     for _, text in typed_words(prompt):
         for ways in readings(text):
             spelled = [*map(split_letters, ways)]
             found = [way for way in spelled if f" {' '.join(way)} " in said]
-            words += max(found, key=len, default=spelled[0])
+            words += max(found, key=len) if found else spelled[0]
     return words
 
 

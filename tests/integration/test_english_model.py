@@ -38,7 +38,7 @@ def test_the_command_needs_no_model_or_slow_import_and_prints_json_alone(
     take, prompt = SAMPLE / "audio/016.opus", "“Open the small box!”"
     script = (
         "import sys; sys.modules.update(transformers=None, speechbrain=None);"
-        "from speechbrain_nocasa.cli import main; main()"
+        "from speechbrain_nocasa.apps.cli import main; main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "score", take, prompt, "--json"],

@@ -16,7 +16,7 @@ from speechbrain_nocasa import FluencyScorer, InputError, PronunciationScorer
 from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.apps.server.run import open_routes
 from speechbrain_nocasa.audio import encode_audio
-from speechbrain_nocasa.inference import pronunciation, scorer_set
+from speechbrain_nocasa.inference import fluency, pronunciation, scorer_set
 from speechbrain_nocasa.inference.loading import ModelChoice
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.lobes.network import CTCNetwork, Rating
@@ -64,6 +64,9 @@ def loaded(monkeypatch, tmp_path):
     monkeypatch.setattr(pronunciation, "open_model", open_model)
     monkeypatch.setattr(
         scorer_set, "languages_of", lambda _: ["English", "Malay", "Tamil"]
+    )
+    monkeypatch.setattr(
+        fluency, "shipped_model", lambda s: is_shipped(s or "en")
     )
     monkeypatch.chdir(tmp_path)
     return names
@@ -220,6 +223,19 @@ def test_fluency_needs_no_whisper_for_a_reading(loaded, nocasa):
     assert "A teacher should listen" in other
     with pytest.raises(SystemExit, match="free answer.*--asr"):
         nocasa("fluency", take)
+    with pytest.raises(SystemExit, match="shipped for 'Thai'.*--asr"):
+        nocasa("fluency", take, "--prompt=a", "--language=Thai")
+
+
+def test_naming_a_shipped_language_needs_no_transformers(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers.models.whisper", None)
+    names = "en-GB", "MALAY", "tam", "ind-Latn"
+    assert [Language.named(name).whisper_code for name in names] == [
+        "en",
+        "ms",
+        "ta",
+        "id",
+    ]
 
 
 def test_whisper_takes_numbers_and_flags_another_text(whisper_folder):

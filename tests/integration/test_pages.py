@@ -11,7 +11,9 @@ from tones import tone_scorer, wav
 
 from speechbrain_nocasa import PronunciationScorer
 from speechbrain_nocasa.apps.cli import main
+from speechbrain_nocasa.apps.server.run import fluency_of
 from speechbrain_nocasa.inference.loading import ModelChoice
+from speechbrain_nocasa.inference.scorer_set import ScorerSet
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 ATTACK = "<script>document.title='run'</script><img src=x>"
@@ -126,6 +128,23 @@ def test_a_learner_records_and_sees_the_mistake(page, url):
         "c sounded like b", timeout=30000
     )
     assert fits(page)
+
+
+def test_a_learner_chooses_the_language(page, tmp_path):
+    default, other = tone_scorer(english=True), tone_scorer()
+    default.language, other.language = "English", "Malay"
+    scorers = ScorerSet(default, ["Malay"], {"Malay": other}.__getitem__)
+    (take := tmp_path / "take.wav").write_bytes(wav("saya suka"))
+    with running_server(scorers, fluency_of(scorers)) as client:
+        page.goto(str(client.base_url))
+        page.fill("#prompt", "Saya suka")
+        page.select_option("select:visible", "Malay")
+        for route, text in ("score", "Completeness"), ("fluency", "A minute"):
+            page.check(f"[value={route}]")
+            page.set_input_files("#drop input", take)
+            expect(page.locator(".scores")).to_contain_text(text, timeout=30000)
+            expect(page.locator(".scores .main dd")).to_have_text("2 / 2")
+        assert fits(page)
 
 
 def test_a_file_is_dropped_or_chosen_and_a_fault_is_shown(page, scorer_folder):

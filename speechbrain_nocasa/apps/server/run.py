@@ -70,13 +70,13 @@ def open_routes(
             choice = replace(choice, language=None)
         pronunciation = open_scorers(choice, ModelChoice.open_pronunciation)
         if is_default:
-            fluency = _fluency_of(pronunciation)
+            fluency = fluency_of(pronunciation)
     if choice := kinds.get(True):
         fluency = open_scorers(choice, ModelChoice.open_fluency)
     return pronunciation, fluency
 
 
-def _fluency_of(
+def fluency_of(
     scorers: ScorerSet[PronunciationScorer],
 ) -> ScorerSet[FluencyScorer]:
     """Measure readings with the scorers that are in memory anyway."""
