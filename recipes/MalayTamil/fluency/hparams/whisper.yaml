@@ -12,7 +12,7 @@ data_folder: school
 table: !ref <data_folder>/table.csv
 language: Malay  # a name, or a Whisper code
 whisper_language: null  # a related one, if Whisper does not know it
-ipa_code: null  # Epitran's; known for Malay, Tamil and English
+ipa_code: null  # Epitran's; known for Malay, Indonesian, Tamil and English
 skip_prep: False
 test_share: 0.2  # of the speakers, if no row's split is test
 dev_share: 0.15  # of the rest, if no row's split is dev
