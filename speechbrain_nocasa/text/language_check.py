@@ -32,7 +32,7 @@ _ENGLISH_SPELLING = re.compile(
     r"th|wh|ck|ee|oo|ou|ea|ow|ew|igh|tion|ll|[^aeiouns]y\b|ay\b|[^aeioun][st]\b"
 )
 _LEAST_EVIDENCE = 2
-_ADVICE = "give its language with --language"
+_ADVICE = "give its language with --language, or in a language column or field"
 
 
 def check_english(prompt: str, is_assumed: bool = True) -> None:
@@ -52,8 +52,8 @@ def check_english(prompt: str, is_assumed: bool = True) -> None:
         raise InputError(f"the prompt is not in English letters: {_ADVICE}")
     if is_assumed and _is_foreign(prompt):
         raise InputError(
-            f"the prompt is not English: {_ADVICE}, or for made-up words "
-            "say --language English"
+            f"the prompt is not English: {_ADVICE}. For made-up English "
+            "words, give English"
         )
 
 

@@ -71,7 +71,8 @@ def written_out(prompt: str, heard: list[str]) -> list[str]:
         for ways in readings(text):
             spelled = [*map(split_letters, ways)]
             found = [way for way in spelled if f" {' '.join(way)} " in said]
-            words += max(found, key=len) if found else spelled[0]
+            longest = max(found or spelled[:1], key=len)
+            words += longest
     return words
 
 

@@ -1,6 +1,7 @@
 """Drills, languages and fluency in the apps, over models that hear tones."""
 
 import json
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -235,6 +236,32 @@ def test_naming_a_shipped_language_needs_no_transformers(monkeypatch):
         "ms",
         "ta",
         "id",
+    ]
+
+
+def test_the_shipped_languages_share_a_backbone_and_need_no_transformers(
+    tmp_path,
+):
+    try:
+        scorers = scorer_set.open_scorers(ModelChoice(), ModelChoice.open)
+    except InputError as error:
+        if "cannot load the backbone" not in str(error):
+            raise
+        pytest.skip(f"the backbone cannot be downloaded: {error}")
+    texts = {"English": "Open the box", "ms": "Saya suka", "Tamil": TAMIL}
+    assert len({id(scorers.get(name)._network.encoder) for name in texts}) == 1
+    rows = [{"audio": TAKE, "text": t, "language": n} for n, t in texts.items()]
+    table, out = write_rows(tmp_path / "t.csv", rows), tmp_path / "out.csv"
+    script = (
+        "import sys; sys.modules.update(transformers=None, speechbrain=None);"
+        "from speechbrain_nocasa.apps.cli import main; main()"
+    )
+    flags = ["batch", table, "--out", out, "--fluency"]
+    subprocess.run([sys.executable, "-c", script, *flags], check=True)
+    assert [row["language"] for row in read_rows(out)] == [
+        "English",
+        "Malay",
+        "Tamil",
     ]
 
 

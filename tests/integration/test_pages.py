@@ -147,6 +147,18 @@ def test_a_learner_chooses_the_language(page, tmp_path):
         assert fits(page)
 
 
+def test_a_word_and_its_score_stay_on_one_line(page, url, tmp_path):
+    prompt = "we remembered everything perfectly yesterday afternoon"
+    (take := tmp_path / "take.wav").write_bytes(wav(prompt))
+    page.goto(url)
+    page.fill("#prompt", prompt)
+    page.set_input_files("#drop input", take)
+    words = page.locator("#card .word > span")
+    expect(words).to_have_count(6, timeout=30000)
+    lines = words.evaluate_all("all => all.map(w => w.getClientRects().length)")
+    assert lines == [1] * 6 and fits(page)
+
+
 def test_a_file_is_dropped_or_chosen_and_a_fault_is_shown(page, scorer_folder):
     scorer = PronunciationScorer.from_pretrained(scorer_folder)
     take = SAMPLE / "audio/001.opus"
