@@ -113,7 +113,7 @@ class WordFeedback:
         "correct", "mispronounced", "skipped", or "unrecorded" if the recording
         starts after it or stops before it.
     score : float or None
-        Its accuracy, from 0 to 10. None if unrecorded.
+        From 0 to 10: its accuracy, unless its stress fails. None if unrecorded.
     scores : dict or None
         "accuracy", "stress" and "total", from a model that rates words.
     confidence : float or None

@@ -12,7 +12,7 @@ WORD_SCORES = "accuracy", "stress", "total"
 SENTENCE_SCORES = "total", "accuracy", "fluency", "prosody"
 BEST_PHONE, BEST = 2, 10
 # Below these, raters mean a wrong sound and not just an accent.
-WRONG_PHONE, WRONG_WORD = 1, 5
+WRONG_PHONE, PASS_MARK = 1, 7
 
 
 class Scale:

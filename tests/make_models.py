@@ -24,6 +24,8 @@ KINDS = {
     "prefix": ("NOCASA/prefix", {"pooling_attention_dim": 8}),
     "e2e_r": ("NOCASA/e2e_r", {"tower_dim": 8, "comparison_dim": 8}),
     "multi_level": ("speechocean762/gop_ctc", {"head_dim": 8, "rater_dim": 4}),
+    "two_head": ("speechocean762/english", {"rater_dim": 4, "arbiter_dim": 4}),
+    "phones": ("Fluent/multilingual", {}),
     "recognizer": ("NBTale/ctc_attention", SIZES | {"embedding_dim": 8}),
     "whisper": ("MalayTamil/whisper", {"folds": 0}),
     "fluency": ("MalayTamil/raters", {}),
@@ -44,7 +46,9 @@ def outputs(folder):
             .score(take, "saya suka buku")
             .probabilities.values()
         ]
-    result = PronunciationScorer.from_pretrained(folder).score(take, "takk")
+    language = "Malay" if kind == "phones" else None
+    scorer = PronunciationScorer.from_pretrained(folder, language=language)
+    result = scorer.score(take, "takk")
     rating = result.probabilities or result.scores or {}
     units = [unit.score for word in result.words or () for unit in word.units]
     return [*rating.values(), *units]

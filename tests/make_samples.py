@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import soundfile
-from running import read_json, train, write_rows
+from running import read_json, run_row, train, write_rows
 from tiny import ROOT, write_backbone, write_recognizer
 from tiny_whisper import hearing, write_whisper
 
@@ -28,6 +28,10 @@ ENGLISH = {
     "IT IS NOT FOR YOU": ["IH0 T", "IH0 Z", "N AH0 T", "F AO0", "Y UW0"],
 }
 SCHOOL_COLUMNS = "audio", "transcript", "prompt", "speaker", "rating"
+COMMON_VOICE = {
+    "es": ["La casa es blanca.", '"Vamos, dijo ella', "Tengo 2 gatos"],
+    "tr": ["Bu bir kitap mı?", "Evde kedi var."],
+}
 VOICES = ["m1", "f2", "m3", "f4"]
 
 
@@ -146,6 +150,36 @@ def write_whisper_run(folder, table):
     write_json(folder / "heard.json", heard)
 
 
+def write_fluent(folder):
+    for speaker, voice in enumerate(VOICES[:3], 1):
+        chapter = folder / f"LibriSpeech/dev-clean/{speaker}/7"
+        lines = {f"{speaker}-7-{n:04d}": text for n, text in enumerate(ENGLISH)}
+        for name, text in lines.items():
+            speak(text.lower(), voice, chapter / f"{name}.flac", "en-us")
+        (chapter / f"{speaker}-7.trans.txt").write_text(
+            "".join(f"{name} {text}\n" for name, text in lines.items())
+        )
+    for code, sentences in COMMON_VOICE.items():
+        rows = ["client_id\tpath\tsentence\tup_votes"]
+        for number, text in enumerate(sentences):
+            name = f"common_voice_{code}_{number}.mp3"
+            path = folder / "common_voice" / code / "clips" / name
+            speak(text, VOICES[number], path, code)
+            rows.append(f"{VOICES[number]}\t{name}\t{text}\t2")
+        table = folder / "common_voice" / code / "validated.tsv"
+        table.write_text("\n".join(rows) + "\n", encoding="utf-8")
+
+
+def write_fluent_run(folder):
+    """Keep what the English model's recipe needs."""
+    run = run_row(
+        "Fluent/english", folder, degraded_copies=0, childlike_copies=0
+    )
+    for path in run.iterdir():
+        if path.name not in ("model", "held_out.csv"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
 if __name__ == "__main__":
     shutil.rmtree(FOLDER)
     write_nocasa(FOLDER / "NOCASA")
@@ -154,3 +188,5 @@ if __name__ == "__main__":
     backbone = write_backbone(FOLDER / "backbone", "norwegian")
     write_recognizer(FOLDER / "recognizer", backbone, SENTENCES)
     write_whisper_run(FOLDER / "whisper_run", write_school(FOLDER / "school"))
+    write_fluent(FOLDER / "Fluent")
+    write_fluent_run(FOLDER / "fluent_run")

@@ -19,6 +19,9 @@ NOTHING_RANDOM = {
     "mismatch_prob": 0,
     "dictionary_prob": 0,
     "planted_prob": 0,
+    "degraded_copies": 0,
+    "babble_copies": 0,
+    "childlike_copies": 0,
 }
 
 
@@ -29,6 +32,11 @@ def run(recipe, output, table, batch_size, is_random=True):
     options |= {"number_of_epochs": 1, "frozen_layers": 1}
     options |= {"table": table} if "Custom" in recipe else {}
     options |= {} if is_random or "whisper" in recipe else NOTHING_RANDOM
+    options |= (
+        {"childlike_copies": 0, "degraded_copies": 0}
+        if "Fluent" in recipe
+        else {}
+    )
     options = {k: v for k, v in options.items() if f"\n{k}:" in yaml}
     notes, fit, train = {}, sb.Brain.fit, torch.nn.Module.train
 

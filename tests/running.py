@@ -39,8 +39,8 @@ def command(corpus, yaml="gop_ctc", **overrides):
     quick = {"number_of_epochs": 2, "batch_size": 8, "warmup_steps": 2}
     quick = {k: v for k, v in quick.items() if f"\n{k}:" in path.read_text()}
     flags = [f"--{key}={value}" for key, value in (quick | overrides).items()]
-    script = "train_raters.py" if yaml == "raters" else "train.py"
-    return [str(path.parents[1] / script), str(path), *flags]
+    script = ROOT / RECIPES[f"{corpus}/{yaml}"]["Script_file"]
+    return [str(script), str(path), *flags]
 
 
 def train(corpus, yaml="gop_ctc", **overrides):

@@ -15,7 +15,7 @@ _MARGIN = SAMPLE_RATE // 4
 _ABOVE_NOISE_DB = 10
 _BELOW_PEAK_DB = 25
 _HOP = SAMPLE_RATE // 100
-_SPEECH_RANGE_DB = 30
+_SPEECH_RANGE_DB, _VOWEL_RANGE_DB = 30, 12
 _SHORTEST_SPAN_HOPS = 5
 _QUIET_SPAN = SAMPLE_RATE // 4
 _VAD_FRAME = 512
@@ -120,6 +120,13 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
             if stop - start >= _SHORTEST_SPAN_HOPS
         ]
     return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
+
+
+def loud_frames(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return whether the frame at each sample is as loud as a vowel."""
+    power = window_power(samples)
+    is_loud = power > np.percentile(power, 90) / 10 ** (_VOWEL_RANGE_DB / 10)
+    return is_loud.take((starts // _WINDOW).astype(int), mode="clip")
 
 
 def window_power(samples: np.ndarray) -> np.ndarray:

@@ -9,9 +9,11 @@ import numpy as np
 import scipy.signal
 import torch
 
+from ..errors import InputError
 from .decoding import SAMPLE_RATE, load_audio
 
-_TALKERS = 3, 8
+SUFFIXES = ".flac", ".mp3", ".wav", ".opus", ".ogg"
+_FEWEST_TALKERS, _MOST_TALKERS = 3, 7
 _load = lru_cache(maxsize=256)(load_audio)
 
 
@@ -51,12 +53,13 @@ class Degradation:
         is_narrow = draw.random() < self.narrowband_prob
         changed = samples
         if has_room:
-            response = _load(self.rooms[draw.integers(len(self.rooms))])
+            response = _load(any_of(self.rooms, draw))
             echoes = response[np.abs(response).argmax() :]
             changed = scipy.signal.fftconvolve(changed, echoes)[: len(samples)]
         if draw.random() < 0.5 or not (has_room or is_narrow):
             background = self._background(len(samples), draw)
-            changed = mix(changed, background, draw.uniform(*self.snr_db))
+            lowest, highest = self.snr_db
+            changed = mix(changed, background, draw.uniform(lowest, highest))
         if is_narrow:
             changed = narrowband(changed)
         gain = np.abs(samples).max() / (np.abs(changed).max() or 1)
@@ -67,12 +70,25 @@ class Degradation:
         if self.talkers and kind < self.babble_prob:
             return babble(self.talkers, length, draw)
         if self.noises and kind < 0.8:
-            return excerpt(
-                self.noises[draw.integers(len(self.noises))], length, draw
-            )
+            return excerpt(any_of(self.noises, draw), length, draw)
         white = np.fft.rfft(draw.normal(size=length))
         hertz = np.fft.rfftfreq(length, 1 / SAMPLE_RATE)
         return np.fft.irfft(white / (hertz + 100) ** draw.random(), length)
+
+
+def recordings_in(folder: str | Path | None) -> list[Path]:
+    """Return the sound files in a folder and below it, if one is given."""
+    if folder is None:
+        return []
+    found = [p for p in Path(folder).rglob("*") if p.suffix.lower() in SUFFIXES]
+    if not found:
+        raise InputError(f"there is no recording in {folder}")
+    return sorted(found)
+
+
+def any_of(paths: Sequence[Path], draw: np.random.Generator) -> Path:
+    """Return one of some recordings, at random."""
+    return paths[int(draw.integers(len(paths)))]
 
 
 def excerpt(path: Path, length: int, draw: np.random.Generator) -> np.ndarray:
@@ -88,7 +104,10 @@ def babble(
     talkers: Sequence[Path], length: int, draw: np.random.Generator
 ) -> np.ndarray:
     """Return several of the recordings at once."""
-    chosen = draw.integers(len(talkers), size=draw.integers(*_TALKERS))
+    chosen = draw.integers(
+        len(talkers),
+        size=int(draw.integers(_FEWEST_TALKERS, _MOST_TALKERS + 1)),
+    )
     return np.sum([excerpt(talkers[n], length, draw) for n in chosen], 0)
 
 

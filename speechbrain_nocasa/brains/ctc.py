@@ -7,13 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import speechbrain as sb
 import torch
 from speechbrain.dataio.batch import PaddedBatch
 from speechbrain.utils.distributed import get_local_rank
 from speechbrain.utils.run_opts import RunOptions
 from torch import Tensor
+from tqdm import tqdm
 
+from ..audio import SAMPLE_RATE
+from ..audio.activity import loud_frames
+from ..feedback.frames import Frames
 from ..intake import Intake
 from ..lobes.network import CTCNetwork
 from ..lobes.new_head import imitate_full_model
@@ -108,6 +113,22 @@ class CTCBrain(TrainingBrain):
                     clips, store or [not get_local_rank()] * len(clips)
                 )
         return [own.float() for own in states]
+
+    @torch.no_grad()
+    def listen(
+        self, clips: Sequence[Any], network: CTCNetwork | None = None
+    ) -> Iterator[tuple[Any, Frames]]:
+        """Give each usable clip with its frames, as scoring would hear them."""
+        network = (network or self.network).eval()
+        for clip in tqdm([c for c in clips if c.status == "ok"], "Listening"):
+            samples = self.intake.load(clip.audio)
+            with without_tf32():
+                encoded = network.encode(
+                    self.frozen_part([torch.from_numpy(samples)])
+                )
+            edges = np.linspace(0, len(samples), int(encoded.lengths) + 1)
+            is_loud = loud_frames(samples, edges[:-1])
+            yield clip, Frames(encoded, edges / SAMPLE_RATE, is_loud)
 
     def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
         size = len(dataset)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import torch
@@ -50,15 +51,15 @@ def dataio_prep(
     }
 
 
-def make_dataset(clips: Sequence[Clip], intake: Intake) -> Dataset:
-    """Return the usable clips, with the items id, clip, sig and tokens."""
+def make_dataset(
+    clips: Sequence[Clip],
+    intake: Intake,
+    keys: Sequence[str] = ("id", "clip", "sig", "tokens"),
+) -> Dataset:
+    """Return the usable clips, with some or all of the usual items."""
     # A dict, as SpeechBrain's file loaders expand $word and {word} in prompts.
     examples = {
-        clip.id: {
-            "clip": clip,
-            "audio": clip.audio,
-            "tokens": torch.tensor(intake.tokens(intake.words(clip.text))),
-        }
+        clip.id: {"clip": clip, "audio": clip.audio, "text": clip.text}
         for clip in clips
         if clip.status == "ok"
     }
@@ -67,8 +68,15 @@ def make_dataset(clips: Sequence[Clip], intake: Intake) -> Dataset:
     dataset = DynamicItemDataset(examples)
     dataset.add_dynamic_item(intake.load, takes="audio", provides="samples")
     dataset.add_dynamic_item(torch.as_tensor, takes="samples", provides="sig")
-    dataset.set_output_keys(["id", "clip", "sig", "tokens"])
+    dataset.add_dynamic_item(
+        partial(_tokens, intake), takes="text", provides="tokens"
+    )
+    dataset.set_output_keys(keys)
     return dataset
+
+
+def _tokens(intake: Intake, text: str) -> Tensor:
+    return torch.tensor(intake.tokens(intake.words(text)))
 
 
 def clips_of(dataset: Any) -> list[Any]:

@@ -1,7 +1,8 @@
-"""The Brain that trains a scorer of phones, words and sentences."""
+"""The Brain that trains a network to score phones, words and sentences."""
 
+import random
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -15,20 +16,53 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..corpus.rated_sentences import PHONE, SCORE_KEYS, RatedSentence
 from ..lobes.encoder import Encoded
-from ..lobes.scorers.multi_aspect import MultiAspectNetwork, Rated, average
+from ..lobes.scorers.multi_aspect import MultiAspectNetwork
+from ..lobes.scorers.rater import Rated
 from ..losses import ctc_with_wildcards
 from ..metrics import correlation_metrics, moments
-from ..models.calibration import Calibration, Logistic, shortfall
+from ..models.calibration import Calibration
 from ..models.pronunciation import PronunciationModel
-from ..scale import BEST, BEST_PHONE, WRONG_PHONE, WRONG_WORD
-from .calibration import calibrate_on_prompts
-from .costs import regression_cost
+from ..scale import BEST_PHONE
+from .calibration import calibrate_on_prompts, calibrate_on_ratings
+from .costs import Cost, regression_cost
 from .ctc import CTCBrain
 from .data import make_dataset
-from .targets import Target, make_target, plant_mistake
+from .planting import near_misses, with_prompt
+from .targets import Target, make_target
 
 _MEASURED_CLIPS = 256
 _CHOSEN_BY = PHONE, "word_accuracy", "accuracy", "fluency", "total"
+
+
+@dataclass
+class Examples:
+    """Recordings, and the prompts that they are rated against in one step.
+
+    Attributes
+    ----------
+    frozen : list of torch.Tensor
+        Each recording's input to the network.
+    sources : list of int
+        The row in the batch of each of the first ones.
+    targets, rows, weights : list
+        For each prompt: its labels, its recording, and its weight in the loss.
+        A recording's first prompt is what was said in it.
+    pairs : list
+        The places in `targets` of a clean recording and of its degraded copy.
+    """
+
+    frozen: list[Tensor]
+    sources: list[int]
+    targets: list[Target] = field(default_factory=list)
+    rows: list[int] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+    pairs: list[tuple[int, int]] = field(default_factory=list)
+
+    def add(self, target: Target, row: int, weight: float = 1.0) -> None:
+        """Rate one more prompt."""
+        self.targets.append(target)
+        self.rows.append(row)
+        self.weights.append(weight)
 
 
 class MultiAspectBrain(CTCBrain):
@@ -42,7 +76,8 @@ class MultiAspectBrain(CTCBrain):
         As for `CTCBrain`. It also reads `compute_cost` (the loss of word and
         sentence scores), the weights of the losses, `ctc_only_steps` (updates
         that train the phone head alone, before GOP means anything),
-        `dictionary_prob` and `expert_share` (as for `make_target`), and
+        `expert_share` (as for `make_target`), `dictionary_prob` (the chance
+        that a word gets the dictionary's phones, as users' prompts will) and
         `planted_prob` (the chance that a clip is also rated against a prompt
         with a mistake).
     """
@@ -58,7 +93,6 @@ class MultiAspectBrain(CTCBrain):
     ) -> None:
         super().__init__(model.scorer, model.intake, hparams, run_opts)
         self.cost = regression_cost(hparams["compute_cost"])
-        self.changes = hparams["dictionary_prob"], hparams["expert_share"]
 
     def start_network(self, clips: Iterator[Tensor]) -> None:
         """Measure the scale of the states."""
@@ -73,60 +107,97 @@ class MultiAspectBrain(CTCBrain):
     def calibrate(self, dev: Sequence[RatedSentence]) -> Calibration:
         """Fit every probability to the ratings of speakers held out."""
         self.evaluate(make_dataset(dev, self.intake))
-        (phones, rated_phones), (words, rated_words), (totals, rated_totals) = (
-            self._pairs(key) for key in (PHONE, "word_accuracy", "total")
-        )
-        return replace(
-            calibrate_on_prompts(self, dev),
-            unit=Logistic.fit(
-                shortfall(phones, BEST_PHONE), rated_phones < WRONG_PHONE
-            ),
-            word=Logistic.fit(shortfall(words, BEST), rated_words < WRONG_WORD),
-            rating=Logistic.fit(totals, abs(totals - rated_totals) <= 1),
-        )
+        pairs = map(self._pairs, (PHONE, "word_accuracy", "total"))
+        return calibrate_on_ratings(calibrate_on_prompts(self, dev), *pairs)
 
     def on_stage_start(self, stage: sb.Stage, epoch: int | None = None) -> None:
         """Forget the last stage's predictions."""
         self.predictions: list[tuple[RatedSentence, dict[str, np.ndarray]]] = []
 
+    def examples(self, batch: PaddedBatch, stage: sb.Stage) -> Examples:
+        """Return a batch's prompts, changed and added to if training."""
+        frozen, sources = self.frozen_states(batch, stage)
+        examples = Examples(frozen, sources)
+        for row, source in enumerate(sources):
+            clip = batch.clip[source]
+            is_training = stage == sb.Stage.TRAIN
+            examples.add(
+                self._varied(clip) if is_training else make_target(clip), row
+            )
+        if stage == sb.Stage.TRAIN:
+            draw = random.Random(random.random())
+            others = [w.phones for t in examples.targets for w in t.words]
+            for row, target in enumerate(examples.targets.copy()):
+                if draw.random() < self.hparams.planted_prob:
+                    changes = near_misses(target, 0.0, others, draw)
+                    examples.add(with_prompt(target, changes), row)
+        return examples
+
     def compute_forward(
         self, batch: PaddedBatch, stage: sb.Stage
-    ) -> tuple[Encoded, list[Rated], list[Target]]:
-        """Score a batch, against changed prompts if training."""
-        is_training = stage == sb.Stage.TRAIN
-        changes = self.changes if is_training else ()
-        own = [make_target(clip, *changes) for clip in batch.clip]
-        again, chance = [], self.hparams.planted_prob
-        if is_training:
-            again = [row for row in range(len(own)) if torch.rand(()) < chance]
-        planted = [plant_mistake(own[row]) for row in again]
-        frozen, rows = self.frozen_states(batch, stage)
-        targets = [own[row] for row in rows] + planted
-        heard_in = [*range(len(rows)), *map(rows.index, again)]
-        prompts = [target.prompt for target in targets]
-        encoded, apart = self.modules.network(frozen, prompts, heard_in)
-        return encoded, apart, targets
+    ) -> tuple[Encoded, list[Rated], Examples]:
+        """Score a batch's examples."""
+        examples = self.examples(batch, stage)
+        prompts = [target.prompt for target in examples.targets]
+        encoded, apart = self.modules.network(
+            examples.frozen, prompts, examples.rows
+        )
+        return encoded, apart, examples
 
     def compute_objectives(
         self, outputs: tuple, batch: PaddedBatch, stage: sb.Stage
     ) -> Tensor:
         """Return the loss, and outside training keep the predictions."""
-        encoded, apart, targets = outputs
+        encoded, apart, examples = outputs
         if stage != sb.Stage.TRAIN:
-            self._keep(batch.clip, average(apart))
+            self._keep(batch.clip, *apart)
+        spoken = [
+            encoded.lengths.new_tensor(
+                examples.targets[examples.rows.index(row)].spoken
+            )
+            for row in range(len(examples.frozen))
+        ]
+        blank = self.network.vocabulary.blank
         ctc = ctc_with_wildcards(
-            encoded.log_probs,
-            [t.spoken.to(self.device) for t in targets[: len(encoded.lengths)]],
-            encoded.lengths,
-            self.network.vocabulary.blank,
+            encoded.log_probs, spoken, encoded.lengths, blank
         )
-        rating = sum(self._rating_loss(r, targets) for r in apart) / len(apart)
+        sizes = ctc.new_tensor([*map(len, spoken)])
         # Times zero, and not left out, which DDP would refuse.
         waits = (
             stage == sb.Stage.TRAIN
             and self.optimizer_step < self.hparams.ctc_only_steps
         )
-        return self.hparams.ctc_weight * ctc.mean() + (not waits) * rating
+        rating = (not waits) * self.rating_loss(apart, examples)
+        return self.hparams.ctc_weight * (ctc @ sizes) / sizes.sum() + rating
+
+    def rating_loss(self, apart: Sequence[Rated], examples: Examples) -> Tensor:
+        """Return the mean loss of the raters."""
+        phones, words, sentences = (
+            pad_sequence([*map(torch.tensor, labels)], True, torch.nan).to(
+                self.device, torch.float
+            )
+            for labels in zip(
+                *(t.labels for t in examples.targets), strict=True
+            )
+        )
+        weights = phones.new_tensor(examples.weights)
+        # The voice alone says nothing of a planted mistake, or of one word.
+        whole = sentences.where(
+            ~sentences.isnan().any(1, keepdim=True), torch.nan
+        )
+        hparams, losses = self.hparams, []
+        for rated in apart:
+            parts = (
+                (hparams.phone_weight, _phone_cost, rated.phones, phones),
+                (hparams.word_weight, self.cost, rated.words, words),
+                (hparams.sentence_weight, self.cost, rated.sentence, sentences),
+                (hparams.sentence_weight, self.cost, rated.impression, whole),
+            )
+            losses += [
+                share * _known_mean(cost, scores, labels, weights)
+                for share, cost, scores, labels in parts
+            ]
+        return torch.stack(losses).sum() / len(apart)
 
     def dev_stats(self) -> dict[str, float]:
         """Return the main scores' Pearson, times 100, and their mean."""
@@ -137,27 +208,15 @@ class MultiAspectBrain(CTCBrain):
         }
         return {"Pearson": sum(stats.values()) / len(stats), **stats}
 
-    def _rating_loss(self, rated: Rated, targets: Sequence[Target]) -> Tensor:
-        phones, words, sentences = (
-            pad_sequence(
-                [getattr(t, name) for t in targets], True, torch.nan
-            ).to(self.device)
-            for name in ("phones", "words", "sentence")
-        )
-        is_phone = ~phones.isnan()
-        logits = (rated.phones[is_phone] / BEST_PHONE).logit(1e-6)
-        phone_loss = F.binary_cross_entropy_with_logits(
-            logits, phones[is_phone] / BEST_PHONE
-        )
-        sentence_loss = sum(
-            self._known_cost(scores, sentences)
-            for scores in (rated.sentence, rated.impression)
-        )
-        return (
-            self.hparams.phone_weight * phone_loss
-            + self.hparams.word_weight * self._known_cost(rated.words, words)
-            + self.hparams.sentence_weight * sentence_loss
-        )
+    def _varied(self, clip: RatedSentence) -> Target:
+        target = make_target(clip, self.hparams.expert_share)
+        words = [
+            word.respelt(word.nearest_accepted)
+            if random.random() < self.hparams.dictionary_prob
+            else word
+            for word in target.words
+        ]
+        return replace(target, words=words)
 
     def _keep(self, sentences: Sequence[RatedSentence], rated: Rated) -> None:
         self.refuse_divergence(rated.sentence)
@@ -178,9 +237,19 @@ class MultiAspectBrain(CTCBrain):
             np.concatenate([s.ratings[key] for s, _ in self.predictions]),
         )
 
-    def _known_cost(self, scores: Tensor, labels: Tensor) -> Tensor:
-        """Return the mean over the labels that are known, or 0 if none is."""
-        known = ~labels.isnan()
-        if not known.any():
-            return scores[known].sum()
-        return self.cost(scores[known], labels[known]).sum() / known.sum()
+
+def _phone_cost(scores: Tensor, marks: Tensor) -> Tensor:
+    return F.binary_cross_entropy_with_logits(
+        (scores / BEST_PHONE).logit(1e-6), marks / BEST_PHONE, reduction="none"
+    )
+
+
+def _known_mean(
+    cost: Cost, scores: Tensor, labels: Tensor, weights: Tensor
+) -> Tensor:
+    """Return the mean cost, by rows' weights, of the labels that are known."""
+    known = ~labels.isnan()
+    if not known.any():
+        return scores[known].sum()
+    shares = weights[known.nonzero()[:, 0]]
+    return (cost(scores[known], labels[known]) * shares).sum() / shares.sum()

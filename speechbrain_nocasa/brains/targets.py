@@ -1,117 +1,126 @@
-"""The prompts and labels that a multi-level scorer is shown for a sentence."""
+"""The prompts and labels that a multi-aspect network is shown for a clip."""
 
-from copy import deepcopy
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from rapidfuzz.distance import Levenshtein
-from torch import Tensor
 
 from ..corpus.rated_sentences import PHONE, WORD_KEYS, RatedSentence
-from ..scale import SENTENCE_SCORES, WORD_SCORES
-from ..text.english.arpabet import ARPABET, unstressed
+from ..scale import SENTENCE_SCORES
+from ..text.english.accents import WEAK_WORDS
+from ..text.english.arpabet import ARPABET, Phones, unstressed
 from ..text.english.lexicon import look_up
 
-# The experts' usual accuracy for a word with a wrong phone.
-_PLANTED_WORD = 3.0
 _SURE_PHONE = 1.1
 
 
-class Target(NamedTuple):
-    """One sentence's prompt and labels. NaN is a label that is not known.
+@dataclass(frozen=True)
+class WordTarget:
+    """A word of a prompt, and its labels. NaN is a label that is not known.
 
     Attributes
     ----------
-    prompt : list
-        Each word's tokens.
-    spoken : torch.Tensor
-        [S] the tokens that were said, with -1 where that is in doubt.
-    phones, words, sentence : torch.Tensor
-        Laid out as in `Rated`.
+    text : str
+        In lower case.
+    phones : tuple of str
+        What it is rated against.
+    marks : list of float
+        For each of those, from 0 to 2.
+    scores : numpy.ndarray
+        `WORD_SCORES`, from 0 to 10.
     """
 
-    prompt: list[list[int]]
-    spoken: Tensor
-    phones: Tensor
-    words: Tensor
-    sentence: Tensor
+    text: str
+    phones: Phones
+    marks: Sequence[float]
+    scores: np.ndarray
+
+    @property
+    def accepted(self) -> list[Phones]:
+        """The dictionary's pronunciations."""
+        return [*map(unstressed, look_up(self.text))]
+
+    @property
+    def nearest_accepted(self) -> Phones:
+        """The one of those that is most like its phones."""
+        return min(
+            self.accepted or [self.phones],
+            key=lambda phones: Levenshtein.distance(phones, self.phones),
+        )
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether fluent speakers often barely say it."""
+        return self.text in WEAK_WORDS
+
+    def respelt(self, phones: Phones) -> "WordTarget":
+        """Return it in another accepted form, with the marks carried over."""
+        marks = [sum(self.marks) / len(self.marks)] * len(phones)
+        for edit in Levenshtein.opcodes(self.phones, phones):
+            if edit.tag in ("equal", "replace"):
+                own = self.marks[edit.src_start : edit.src_end]
+                marks[edit.dest_start : edit.dest_end] = own
+        return replace(self, phones=phones, marks=marks)
 
 
-def make_target(
-    sentence: RatedSentence,
-    dictionary_prob: float = 0.0,
-    expert_share: float = 0.0,
-) -> Target:
-    """Return a sentence's target, drawing from PyTorch's generator.
+@dataclass(frozen=True)
+class Target:
+    """A clip's words, and its `SENTENCE_SCORES`."""
 
-    Arguments
-    ---------
-    sentence : RatedSentence
-        What was rated.
-    dictionary_prob : float
-        The chance that a word gets the dictionary's phones, which users'
-        prompts will have, in place of the corpus's.
-    expert_share : float
-        How far a label moves from the rating to the mean of all experts.
+    words: Sequence[WordTarget]
+    sentence: np.ndarray
+
+    @property
+    def prompt(self) -> list[list[int]]:
+        """Each word's tokens."""
+        return [[ARPABET.units[p] for p in word.phones] for word in self.words]
+
+    @property
+    def marks(self) -> list[float]:
+        """Every phone's mark."""
+        return [mark for word in self.words for mark in word.marks]
+
+    @property
+    def labels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Those of its phones, its words and itself, laid out as in `Rated`."""
+        words = np.stack([word.scores for word in self.words])
+        return np.array(self.marks, float), words, self.sentence
+
+    @property
+    def spoken(self) -> list[int]:
+        """The tokens that were said, with -1 where that is in doubt."""
+        tokens = [token for word in self.prompt for token in word]
+        return np.where(
+            np.array(self.marks) >= _SURE_PHONE, tokens, -1
+        ).tolist()
+
+
+def make_target(sentence: RatedSentence, expert_share: float = 0.0) -> Target:
+    """Return a sentence's own phones and ratings.
+
+    `expert_share` is how far a label moves from the rating to the mean of all
+    the experts.
     """
-    prompt, marks, ratings = [], [], iter(sentence.ratings[PHONE])
-    for text, phones in zip(
-        sentence.text.split(), sentence.phones, strict=True
-    ):
-        own = [next(ratings) for _ in phones]
-        if torch.rand(()) < dictionary_prob:
-            phones, own = _in_dictionary(text, phones, own)
-        prompt.append([ARPABET.units[phone] for phone in phones])
-        marks += own
-    labels = torch.tensor(marks, dtype=torch.float)
-    spoken = torch.tensor([token for word in prompt for token in word])
-    return Target(
-        prompt,
-        spoken.where(labels >= _SURE_PHONE, -1),
-        labels,
-        _labels(sentence, WORD_KEYS, expert_share),
-        _labels(sentence, SENTENCE_SCORES, expert_share)[0],
-    )
-
-
-def plant_mistake(clean: Target) -> Target:
-    """Change one phone of the prompt, with synthetic labels for the mistake."""
-    target = deepcopy(clean)
-    places = [
-        (w, i) for w, word in enumerate(target.prompt) for i in range(len(word))
+    marks = iter(sentence.ratings[PHONE])
+    words = [
+        WordTarget(text, (*phones,), [next(marks) for _ in phones], scores)
+        for text, phones, scores in zip(
+            sentence.text.lower().split(),
+            sentence.phones,
+            _labels(sentence, WORD_KEYS, expert_share),
+            strict=True,
+        )
     ]
-    place = int(torch.randint(len(places), ()))
-    word, index = places[place]
-    others = [t for t in ARPABET.names if t != target.prompt[word][index]]
-    target.prompt[word][index] = others[int(torch.randint(len(others), ()))]
-    target.phones[place] = 0.0
-    target.words[word] = torch.nan
-    target.words[word, WORD_SCORES.index("accuracy")] = _PLANTED_WORD
-    target.sentence[:] = torch.nan
-    return target
+    return Target(words, _labels(sentence, SENTENCE_SCORES, expert_share)[0])
 
 
 def _labels(
     sentence: RatedSentence, keys: tuple[str, ...], expert_share: float
-) -> Tensor:
+) -> np.ndarray:
     columns = []
     for key in keys:
-        rating = np.array(sentence.ratings[key], float)
+        rating = np.array(sentence.ratings.get(key, [np.nan]), float)
         means = [*map(np.mean, sentence.experts.get(key, []))] or rating
         columns.append(rating + expert_share * (means - rating))
-    return torch.tensor(np.stack(columns, 1), dtype=torch.float)
-
-
-def _in_dictionary(
-    text: str, phones: list[str], marks: list[float]
-) -> tuple[list[str], list[float]]:
-    """Return the dictionary's nearest phones, with the marks carried over."""
-    variants = [*map(list, map(unstressed, look_up(text.lower())))] or [phones]
-    nearest = min(variants, key=lambda v: Levenshtein.distance(v, phones))
-    carried = [sum(marks) / len(marks)] * len(nearest)
-    for edit in Levenshtein.opcodes(phones, nearest):
-        if edit.tag in ("equal", "replace"):
-            own = marks[edit.src_start : edit.src_end]
-            carried[edit.dest_start : edit.dest_end] = own
-    return nearest, carried
+    return np.stack(np.broadcast_arrays(*columns), 1)

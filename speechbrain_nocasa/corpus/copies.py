@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,13 +44,17 @@ class Copier:
             if draw.random() < self.count - number:
                 yield self._copy(audio, draw.getrandbits(32))
 
+    @cached_property
+    def _settings(self) -> str:
+        return fingerprint(self.change)
+
     def _copy(self, audio: str, seed: int) -> str:
         def make() -> np.ndarray:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(seed)
                 return self.change(load_audio(audio))
 
-        return _kept(Path(self.folder), make, audio, self.change, seed)
+        return _kept(Path(self.folder), make, audio, self._settings, seed)
 
 
 def cut_out(audio: str, start: float, end: float, folder: Path) -> str:

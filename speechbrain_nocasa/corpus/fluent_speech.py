@@ -1,5 +1,6 @@
 """Speech that nobody has rated, which is taken to say its transcript well."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from .clips import Clip, clip_fields
 from .tables import read_table, write_table
 
-_COLUMNS = "audio", "text", "phones", "speaker", "language"
+_COLUMNS = "text", "phones", "speaker", "language"
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,10 @@ class FluentClip(Clip):
         Its name in English.
     phones : str
         What was said, with | between words, if not the usual pronunciations.
-    copies : list of str
-        Recordings that are this one, degraded or in another voice.
     """
 
     language: str = "English"
     phones: str = ""
-    copies: Sequence[str] = ()
 
 
 def read_fluent_table(table: Path) -> list[FluentClip]:
@@ -46,8 +44,13 @@ def read_fluent_table(table: Path) -> list[FluentClip]:
     ]
 
 
-def write_fluent_table(table: Path, clips: Sequence[FluentClip]) -> None:
-    """Write what `read_fluent_table` reads."""
-    write_table(
-        table, [{name: getattr(c, name) for name in _COLUMNS} for c in clips]
-    )
+def write_fluent_table(
+    table: Path, clips: Sequence[FluentClip], start: Path
+) -> None:
+    """Write what `read_fluent_table` reads, once it lies in `start`."""
+    rows = [
+        {"audio": os.path.relpath(clip.audio, start)}
+        | {name: getattr(clip, name) for name in _COLUMNS}
+        for clip in clips
+    ]
+    write_table(table, rows)

@@ -66,6 +66,7 @@ def agreement_tables(metrics: Mapping[str, dict]) -> str:
                     if (figure := f"{key}_{metric}") in report
                 }
                 for key in SCORE_KEYS
+                if f"{key}_{metric}" in metrics[split]
             ]
             tables.append(markdown(rows))
         tables.append(
@@ -88,7 +89,7 @@ def _reports(
             key: [
                 moments(s.ratings[key], predictions[s.id][key]) for s in members
             ]
-            for key in SCORE_KEYS
+            for key in predictions[members[0].id]
         }
         yield name, _report(sums, members)
     sums = {
@@ -131,7 +132,7 @@ def _row(sentence: RatedSentence, predicted: Mapping[str, np.ndarray]) -> dict:
         "text": sentence.text,
         "phones": " | ".join(map(" ".join, sentence.phones)),
     }
-    for key in dict.fromkeys([*SENTENCE_SCORES, *SCORE_KEYS]):
+    for key in dict.fromkeys([*SENTENCE_SCORES, *predicted]):
         row[key] = " ".join(f"{value:g}" for value in sentence.ratings[key])
         row[f"predicted_{key}"] = " ".join(f"{v:.4f}" for v in predicted[key])
     return row

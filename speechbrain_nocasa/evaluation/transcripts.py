@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..corpus import Clip
+from ..corpus.fluent_speech import FluentClip
 from ..corpus.tables import write_table
 from ..metrics import describe_metrics, error_rates_with_intervals
 from ..storage.files import write_json
@@ -57,5 +58,21 @@ def write_transcripts(
         )
         metrics[split]["unusable_clips"] = len(splits[split]) - len(clips)
         logger.info(f"{split}: {describe_metrics(metrics[split])}")
+    write_json(folder / "metrics.json", metrics)
+    return metrics
+
+
+def write_phone_errors(
+    transcripts: Sequence[tuple[FluentClip, list[int], list[int]]], folder: Path
+) -> dict:
+    """Write and return each dev language's PER, given phones said and heard."""
+    metrics = {}
+    for language in dict.fromkeys(clip.language for clip, _, _ in transcripts):
+        own = (row for row in transcripts if row[0].language == language)
+        clips, said, heard = zip(*own, strict=True)
+        speakers = [clip.speaker for clip in clips]
+        report = error_rates_with_intervals(said, {"PER": heard}, speakers)
+        metrics[f"dev, {language}"] = report
+        logger.info(f"dev, {language}: {describe_metrics(report)}")
     write_json(folder / "metrics.json", metrics)
     return metrics

@@ -1,6 +1,7 @@
 """The evidence on some words in a row, and where their sounds lie."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .frames import Frames
 # CTC marks a sound with a spike, so the sound lasts until the next one, or
 # before a pause about this many seconds.
 _LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
+_FEW_UNITS, _MOST_REGRET = 4, 8.0
 
 
 class WordStress(NamedTuple):
@@ -28,7 +30,8 @@ class WordStress(NamedTuple):
     right, rival : int
         The most stressed of those that may bear it, and of the others.
     odds : float
-        How much more stressed the rival sounds, in nats.
+        Log odds that the rival is stressed, or that the right one is not,
+        whichever is less.
     """
 
     right: int
@@ -104,13 +107,53 @@ class WordAlignment:
             )
         ]
 
+    def cues(self, n: int) -> np.ndarray:
+        """Return what tells whether the nth word was read, in any language."""
+        places = self.places[n]
+        own, rest = self.wrong[places], np.delete(self.wrong, places)
+        # From the last word's end to the next one's start.
+        start = self._stops[places[0] - 1] if places[0] else 0
+        stop = (*self._firsts, len(self._frames))[places[-1] + 1]
+        inside = slice(self._firsts[places[0]], self._stops[places[-1]])
+        regrets = self._regrets
+        return np.array(
+            [
+                own.mean(),
+                own.max(),
+                own.clip(0).mean(),
+                np.log(len(own)),
+                np.log1p(regrets[inside].sum() / len(own)),
+                np.log1p(regrets[inside].sum()),
+                np.log1p(regrets[start:stop].sum() / len(own)),
+                # How well the reader is heard elsewhere, less surely in a few.
+                rest.clip(0).sum() / (len(rest) + _FEW_UNITS),
+                _FEW_UNITS / (len(rest) + _FEW_UNITS),
+            ]
+        )
+
+    @cached_property
+    def _regrets(self) -> np.ndarray:
+        """How much likelier each frame's best token is than the prompt's."""
+        log_probs = self._log_probs[0].numpy()
+        path = np.full(len(log_probs), self._vocabulary.blank)
+        for token, first, stop in zip(
+            self.tokens, self._firsts, self._stops, strict=True
+        ):
+            path[first:stop] = token
+        regrets = log_probs.max(1) - log_probs[np.arange(len(path)), path]
+        return regrets.clip(max=_MOST_REGRET)
+
     def stress(self, n: int, word: Word) -> WordStress | None:
         """Return how the nth word was stressed, if it could be done wrongly."""
         heard, tokens = self._frames.encoded.stress, self._words[n]
         accepted = word.stresses.get(tokens)
-        if heard is None or not accepted:
-            return None
         names = self._vocabulary.names
+        # "Where" has one syllable, though without its R it has two vowels.
+        vowels = (
+            sum(is_vowel(names.get(t, "")) for t in v) for v in word.variants
+        )
+        if heard is None or not accepted or min(vowels) < 2:
+            return None
         strengths = {
             index: float(heard[0, self._firsts[i] : self._stops[i]].mean())
             for index, i in enumerate(self.places[n])
@@ -121,7 +164,10 @@ class WordAlignment:
         right, rival = (
             max(own, key=strengths.__getitem__) for own in (accepted, others)
         )
-        return WordStress(right, rival, strengths[rival] - strengths[right])
+        # Both must hold, as many learners stress every syllable alike.
+        return WordStress(
+            right, rival, min(strengths[rival], -strengths[right])
+        )
 
     def additions(self, n: int) -> Iterator[tuple[float, AddedSound]]:
         """Give the likely sounds added in or beside the nth word, with odds."""

@@ -9,7 +9,9 @@ import numpy as np
 from torch import Tensor
 
 from ..lobes.encoder import Encoded
-from .reading import WordAttempt
+from ..text.prompts import Word
+from ..text.vocabulary import Vocabulary
+from .reading import Reading, WordAttempt, follow
 
 # About as long as a sentence, and with as much silence around it.
 _SEGMENT_SECONDS = 7
@@ -35,19 +37,24 @@ class Frames:
         As a batch of one.
     times : numpy.ndarray
         [T + 1] the second at which each frame starts, and the last one ends.
+    is_loud : numpy.ndarray or None
+        [T] which are as loud as speech, if that is known.
     """
 
     encoded: Encoded
     times: np.ndarray
+    is_loud: np.ndarray | None = None
 
     @classmethod
-    def joined(cls, pieces: Iterable[Encoded], times: np.ndarray) -> Self:
+    def joined(
+        cls, pieces: Iterable[Encoded], times: np.ndarray, is_loud: np.ndarray
+    ) -> Self:
         """Join pieces as they come, to save memory."""
         whole: dict[str, Tensor] = {}
         filled, count = 0, len(times) - 1
         for piece in pieces:
             if piece.states.shape[1] == count:
-                return cls(piece, times)
+                return cls(piece, times, is_loud)
             rows = slice(filled, filled := filled + piece.states.shape[1])
             for name, part in piece.by_frame.items():
                 if name not in whole:
@@ -55,7 +62,7 @@ class Frames:
                 whole[name][:, rows] = part
         assert filled == count
         lengths = piece.lengths.new_tensor([count])
-        return cls(Encoded(lengths=lengths, **whole), times)
+        return cls(Encoded(lengths=lengths, **whole), times, is_loud)
 
     def __len__(self) -> int:
         return len(self.times) - 1
@@ -64,6 +71,11 @@ class Frames:
     def seconds(self) -> float:
         """How long they last."""
         return self.times[-1] - self.times[0]
+
+    def follow(self, words: Sequence[Word], vocabulary: Vocabulary) -> Reading:
+        """Follow the reader through a prompt."""
+        log_probs = self.encoded.log_probs[0].cpu().numpy()
+        return follow(log_probs, words, vocabulary, self.is_loud)
 
     def part(self, start: int, stop: int, at_least: int) -> Self:
         """Return some frames, stretched if they are too few for their words."""

@@ -1,6 +1,9 @@
 """Feedback in words, from the dictionaries that `to_dict` gives."""
 
+from collections.abc import Iterator
+
 _GOOD_WORD = 8.5
+_MOST_SOUND_NOTES = 3
 _KEY_WORDS = """
     AA=father AE=cat AH=cup AO=saw AW=now AY=my B=bed CH=chair D=day DH=this
     EH=red ER=bird EY=say F=fish G=go HH=hat IH=sit IY=see JH=jump K=key L=leg
@@ -22,20 +25,11 @@ def word_notes(word: dict) -> list[str]:
     """Return what went wrong in a word, if anything did."""
     if word["verdict"] in ("skipped", "unrecorded"):
         return ["skipped" if word["verdict"] == "skipped" else "not recorded"]
-    notes = []
-    for unit in word["units"]:
-        if unit["verdict"] == "substituted":
-            notes.append(f"{_name(unit)} sounded like {unit['heard']}")
-        elif unit["verdict"] == "omitted":
-            notes.append(f"{_name(unit)} was left out")
-    for sound in word["added"]:
-        place = "at the start"
-        if sound["position"]:
-            place = f"after {_name(word['units'][sound['position'] - 1])}"
-        notes.append(f"{sound['unit']} was added {place}")
-    for number, syllable in enumerate(
-        syllables := word.get("syllables", ()), 1
-    ):
+    notes = [*_sound_notes(word)]
+    if len(notes) > max(_MOST_SOUND_NOTES, len(word["units"]) / 2):
+        notes = ["sounded like another word"]
+    syllables = word.get("syllables", ())
+    for number, syllable in enumerate(syllables, 1):
         if syllable["heard_stressed"] and not syllable["stressed"]:
             right = 1 + [s["stressed"] for s in syllables].index(True)
             notes.append(
@@ -46,6 +40,19 @@ def word_notes(word: dict) -> list[str]:
     if word["repeats"]:
         notes.append(f"said {word['repeats'] + 1} times")
     return notes
+
+
+def _sound_notes(word: dict) -> Iterator[str]:
+    for unit in word["units"]:
+        if unit["verdict"] == "substituted":
+            yield f"{_name(unit)} sounded like {unit['heard']}"
+        elif unit["verdict"] == "omitted":
+            yield f"{_name(unit)} was left out"
+    for sound in word["added"]:
+        place = "at the start"
+        if sound["position"]:
+            place = f"after {_name(word['units'][sound['position'] - 1])}"
+        yield f"{sound['unit']} was added {place}"
 
 
 def _name(unit: dict) -> str:

@@ -17,11 +17,14 @@ from .search import Graph, cheapest_path
 # give far more, and lose its place at a mistake.
 _MISTAKE = 6.0
 # Words that were passed over count as misread if this much was said in their
-# place, as a share of their units.
-_ATTEMPT = 0.5
+# place: sounds for each of their units, or else loud frames, since a head can
+# take a mumble, or speech in noise, for no speech.
+_ATTEMPT, _LOUD_ATTEMPT = 0.5, 1.5
 # A gap of up to this many units is left for GOP to judge.
 _SLIGHT_UNITS = 6
-_UNITS_TO_TELL = 8
+_UNITS_TO_TELL, _SOUNDS_TO_TELL = 8, 12
+# Past a sentence, more length is no more evidence than calibration has seen.
+_LONGEST_TELLING = 40
 
 
 class WordAttempt(NamedTuple):
@@ -37,6 +40,35 @@ class WordAttempt(NamedTuple):
     unheard: bool = False
 
 
+class Likeness(NamedTuple):
+    """How like its prompt some speech is, whatever part of either is missing.
+
+    Attributes
+    ----------
+    match : float
+        From 0 to 1, how much of the speech, or else of the prompt, is explained
+        by the other.
+    gain, lead : float
+        In nats for each of those sounds, how much better the prompt explains
+        the speech than nothing does, and than the prompt backwards does. The
+        latter hardly depends on how clear the speaker is.
+    units, sounds : float
+        The logs of how many the prompt has, and the speech.
+    weight : float
+        The lead, times the root of the count of sounds that it rests on.
+    doubt : float
+        How unsure the head is of what it hears, in nats for each sound.
+    """
+
+    match: float
+    gain: float
+    lead: float
+    units: float
+    sounds: float
+    weight: float
+    doubt: float
+
+
 @dataclass(frozen=True)
 class Reading:
     """How a recording goes through its prompt.
@@ -47,21 +79,22 @@ class Reading:
         The last attempt at each word that was not skipped, in order.
     repeats : list of WordAttempt
         The other attempts, each up to the next sound.
-    match : float
-        From 0 to 1, how much of the speech, or else of the prompt, is explained
-        by the other.
-    can_be_off_prompt : bool
-        Whether the prompt is long enough to tell other speech from a poor try.
+    likeness : Likeness
+        To the prompt.
+    is_long : bool
+        Whether the prompt is long enough for its `match` to tell other speech
+        from a poor try.
     """
 
     said: list[WordAttempt]
     repeats: list[WordAttempt]
-    match: float
-    can_be_off_prompt: bool
+    likeness: Likeness
+    is_long: bool
 
-    def is_off_prompt(self, least_match: float) -> bool:
-        """Whether the speech seems to be of some other text."""
-        return self.can_be_off_prompt and self.match < least_match
+    @property
+    def can_tell_text(self) -> bool:
+        """Whether the prompt or the speech is more than a word or so."""
+        return self.is_long or self.likeness.sounds >= np.log(_SOUNDS_TO_TELL)
 
     def recorded(self, words: int, cut_ends: tuple[bool, bool]) -> range:
         """Return the words, less those missing at an end that is cut off."""
@@ -77,41 +110,44 @@ class Reading:
 
 
 def follow(
-    log_probs: np.ndarray, words: Sequence[Word], vocabulary: Vocabulary
+    log_probs: np.ndarray,
+    words: Sequence[Word],
+    vocabulary: Vocabulary,
+    is_loud: np.ndarray | None = None,
 ) -> Reading:
     """Follow a reader through a prompt, given [T, V] emissions.
+
+    `is_loud` marks the frames that are as loud as speech, if that is known.
 
     Example
     -------
     >>> ab = Vocabulary({"a": 1, "b": 2}, blank=0, word_boundary=None)
     >>> said = np.log(np.eye(3)[[1, 2, 0, 1, 2]] + 1e-9)
     >>> reading = follow(said, [Word("ab", 0, ((2, 1), (1, 2)))], ab)
-    >>> reading.said, len(reading.repeats)
-    ([WordAttempt(word=0, tokens=(1, 2), start=3, stop=5, unheard=False)], 1)
+    >>> reading.said[0].tokens, reading.said[0].start, len(reading.repeats)
+    ((1, 2), 3, 1)
     """
     boundary = vocabulary.word_boundary
-    costs = np.minimum(log_probs.max(1, keepdims=True) - log_probs, _MISTAKE)
+    peaks = log_probs.max(1, keepdims=True)
+    costs = np.minimum(peaks - log_probs, _MISTAKE)
     silent = [t for t in (vocabulary.blank, boundary) if t is not None]
     best = costs.argmin(1)
     is_silent = np.isin(best, silent)
     # The token of each sound at its first frame, and elsewhere -1.
     sounds = np.where(is_silent | (np.diff(best, prepend=-1) == 0), -1, best)
     waiting = _MISTAKE * (sounds >= 0)
-    variants = [
-        [token for token in tokens if token != boundary]
-        for word in words
-        for tokens in word.variants
+
+    forms = [
+        [
+            [token for token in tokens if token != boundary]
+            for tokens in w.variants
+        ]
+        for w in words
     ]
-    graph = Graph(
-        np.array([*chain.from_iterable(variants)]),
-        np.array([0, *accumulate(map(len, variants))]),
-        np.array([0, *accumulate(len(word.variants) for word in words)]),
-    )
+    cost, path = cheapest_path(costs, waiting, _graph(forms))
     attempts = [
         WordAttempt(index, words[index].variants[variant], start, stop)
-        for index, variant, start, stop in cheapest_path(costs, waiting, graph)[
-            1
-        ]
+        for index, variant, start, stop in path
     ]
     found = _last_in_order(attempts, len(words))
     kept, indices = set(found), {said.word for said in found}
@@ -121,18 +157,40 @@ def follow(
         for a in attempts
         if a not in kept and a.word in indices
     ]
-
     for attempt in repeats:
         sounds[attempt.start : attempt.stop] = -1
-    said = _with_misread(found, words, sounds >= 0)
+    if is_loud is None:
+        is_loud = np.zeros(len(sounds), bool)
+    is_new = is_loud.copy()
+    for attempt in repeats:
+        is_new[attempt.start : attempt.stop] = False
+    said = _with_misread(found, words, sounds >= 0, is_new)
     # Someone spoke, so words that were all missed were misread.
     said = said or _spread(words, range(len(words)), 0, len(sounds))
-    units = sum(t != boundary for word in words for t in word.variants[0])
-    return Reading(
-        said,
-        repeats,
+
+    units, heard = sum(len(own[0]) for own in forms), max(len(onsets) - 1, 1)
+    backwards = [[tokens[::-1] for tokens in own] for own in forms[::-1]]
+    control, _ = cheapest_path(costs, waiting, _graph(backwards))
+    lead = min((control - cost) / min(units, heard), _MISTAKE)
+    likeness = Likeness(
         _match(said, sounds, units),
-        len(words) > 1 and units >= _UNITS_TO_TELL,
+        min((waiting.sum() - cost) / min(units, heard), _MISTAKE),
+        lead,
+        np.log(min(units, _LONGEST_TELLING)),
+        np.log(min(heard, _LONGEST_TELLING)),
+        lead * min(units, heard, _LONGEST_TELLING) ** 0.5,
+        min(-float(peaks.sum()) / heard, _MISTAKE),
+    )
+    is_long = len(words) > 1 and units >= _UNITS_TO_TELL
+    return Reading(said, repeats, likeness, is_long)
+
+
+def _graph(forms: Sequence[Sequence[Sequence[int]]]) -> Graph:
+    variants = [*chain.from_iterable(forms)]
+    return Graph(
+        np.array([*chain.from_iterable(variants)]),
+        np.array([0, *accumulate(map(len, variants))]),
+        np.array([0, *accumulate(map(len, forms))]),
     )
 
 
@@ -148,7 +206,10 @@ def _last_in_order(
 
 
 def _with_misread(
-    found: list[WordAttempt], words: Sequence[Word], is_sound: np.ndarray
+    found: list[WordAttempt],
+    words: Sequence[Word],
+    is_sound: np.ndarray,
+    is_loud: np.ndarray,
 ) -> list[WordAttempt]:
     """Add the missing words that may have been said after all."""
     end = len(is_sound)
@@ -161,11 +222,14 @@ def _with_misread(
     for before, after in pairwise(fences):
         missing = range(before.word + 1, after.word)
         units = sum(len(words[index].variants[0]) for index in missing)
-        sounds = before.stop + np.flatnonzero(
-            is_sound[before.stop : after.start]
+        sounds, loud = (
+            before.stop + np.flatnonzero(frames[before.stop : after.start])
+            for frames in (is_sound, is_loud)
         )
         if missing and len(sounds) >= _ATTEMPT * units:
             said += _spread(words, missing, sounds[0], sounds[-1] + 1)
+        elif units > _SLIGHT_UNITS and len(loud) >= _LOUD_ATTEMPT * units:
+            said += _spread(words, missing, loud[0], loud[-1] + 1)
         elif missing and found and units <= _SLIGHT_UNITS:
             slight = _spread(words, missing, before.stop, after.start)
             said += [attempt._replace(unheard=True) for attempt in slight]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..lobes.network import Rating
-from ..models.calibration import Calibration, shortfall
+from ..models.calibration import USUAL_THRESHOLD, Calibration, shortfall
 from ..results import (
     DEFAULT_STRICTNESS,
     AddedSound,
@@ -16,19 +18,32 @@ from ..results import (
     UnitFeedback,
     WordFeedback,
 )
-from ..scale import BEST, BEST_PHONE
+from ..scale import BEST, BEST_PHONE, PASS_MARK
 from ..text.prompts import PromptReader, Word
 from .alignment import WordAlignment, WordStress
 
-# The chance of a mistake that is marked, at strictness 0, 0.5 and 1. Finding
-# the most for the fewest false alarms (F1) takes well under a half.
-_THRESHOLDS = 0.9, 0.25, 0.05
+# The chance of a mistake that is marked at strictness 0, and at strictness 1 as
+# a share of the default's.
+_SURE, _STRICTEST = 0.9, 0.2
 # Below this `WordAlignment.wrong`, nothing else could be named as heard.
 _CLEARLY_HEARD = -1.0
 _LIKELIEST, _LEAST_LIKELY = 3, 0.01
-# What wrong stress costs a word's stress score, as in speechocean762, and its
-# other scores, as a wrong sound does.
-_STRESS_COST, _MISTAKE_COST = 5, 7
+# What wrong stress costs a word, as in speechocean762.
+_STRESS_COST = 5
+# In nats. A guess at a long word is wrong more often than its reader is.
+_GUESS_ALLOWANCE = 1.8
+
+
+class _Judged(NamedTuple):
+    """A word's scores, and the chance that it was said wrongly."""
+
+    score: float
+    scores: dict[str, float] | None
+    chance: float
+    has_wrong_sound: bool
+    is_misstressed: bool = False
+    # Whether that chance has allowed for any added sound.
+    weighs_additions: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,60 +74,49 @@ class VerdictRules:
         self, words: Sequence[Word], alignment: WordAlignment, rating: Rating
     ) -> Iterator[WordFeedback]:
         """Judge words, by their rating if they have one and else by GOP."""
-        calibration = self.calibration
+        rating = self._allowing_for_guesses(words, alignment, rating)
         if rating.units is None:
-            chances = calibration.unit(alignment.wrong)
+            chances = self.calibration.unit(alignment.wrong)
             unit_scores = BEST_PHONE * (1 - chances)
         else:
             unit_scores = rating.units
-            chances = calibration.unit(shortfall(unit_scores, BEST_PHONE))
+            chances = self.calibration.unit(shortfall(unit_scores, BEST_PHONE))
         for n, (word, places) in enumerate(
             zip(words, alignment.places, strict=True)
         ):
-            own, scores = unit_scores[places], None
             stress = alignment.stress(n, word)
-            if rating.words is None:
-                score = BEST / BEST_PHONE * (own.mean() + own.min()) / 2
-                chance = sounds_chance = calibration.word(
-                    alignment.wrong[places].max()
-                )
+            if rating.words:
+                judged = self._by_rating(rating.words[n], stress)
             else:
-                scores = self._with_stress(rating.words[n], stress)
-                score = scores["accuracy"]
-                chance = calibration.word(shortfall(score, BEST))
-                sounds = rating.words[n]["accuracy"]
-                sounds_chance = calibration.word(shortfall(sounds, BEST))
-            is_wrong = self._is_marked(chance)
-            added = tuple(self._added(alignment, n))
+                judged = self._by_gop(alignment, n, unit_scores[places])
+            added: tuple[AddedSound, ...] = ()
+            if judged.has_wrong_sound or not judged.weighs_additions:
+                added = (*self._added(alignment, n),)
             blamed: list[int] = []
-            if self._is_marked(sounds_chance):
-                blamed = self._blamed(alignment, places, chances, not added)
-            elif rating.words:
-                added = ()  # A strict head hears them in any accent.
+            if judged.has_wrong_sound:
+                needs_one = bool(rating.words) and not added
+                blamed = self._blamed(alignment, places, chances, needs_one)
             units = tuple(
                 self._unit(
                     alignment, i, unit_scores[i], chances[i], i in blamed
                 )
                 for i in places
             )
-            is_misstressed = scores is not None and self._is_marked(
-                calibration.word(
-                    shortfall(_after_stress(scores["stress"]), BEST)
-                )
-            )
+            is_wrong = self._is_wrong_word(judged.chance)
             yield WordFeedback(
                 word.text,
                 word.offset,
                 "mispronounced" if is_wrong else "correct",
-                _round(score),
-                scores and {name: _round(s) for name, s in scores.items()},
-                _round(chance if is_wrong else 1 - chance),
+                _round(judged.score),
+                judged.scores
+                and {k: _round(v) for k, v in judged.scores.items()},
+                _round(judged.chance if is_wrong else 1 - judged.chance),
                 units[0].start,
                 units[-1].end,
                 guessed=word.guessed,
                 units=self._with_letters(word, units),
                 added=added,
-                syllables=self._syllables(units, stress, is_misstressed),
+                syllables=self._syllables(units, stress, judged.is_misstressed),
             )
 
     def skipped(self, word: Word) -> WordFeedback:
@@ -141,21 +145,78 @@ class VerdictRules:
             syllables=self._syllables(units),
         )
 
-    def _is_marked(self, chance: np.ndarray | float) -> bool:
+    def _allowing_for_guesses(
+        self, words: Sequence[Word], alignment: WordAlignment, rating: Rating
+    ) -> Rating:
+        """Raise the scores of long words whose phones are only a guess."""
+        if not rating.words or rating.units is None:
+            return rating
+        by_word, units = [*rating.words], rating.units.copy()
+        for n, places in enumerate(alignment.places):
+            names = self.reader.vocabulary.decode(words[n].variants[0])
+            if words[n].guessed and len(self.reader.syllables(names)) > 1:
+                units[places] = _excused(units[places], BEST_PHONE)
+                by_word[n] = {
+                    name: float(_excused(score, BEST))
+                    for name, score in by_word[n].items()
+                }
+        return rating._replace(words=by_word, units=units)
+
+    def _is_marked(
+        self, chance: ArrayLike, threshold: float = USUAL_THRESHOLD
+    ) -> bool:
+        limits = max(_SURE, threshold), threshold, _STRICTEST * threshold
         return bool(
-            chance > np.interp(self.strictness, (0, 0.5, 1), _THRESHOLDS)
+            np.asarray(chance) > np.interp(self.strictness, (0, 0.5, 1), limits)
         )
 
-    def _with_stress(
+    def _is_wrong_word(self, chance: float) -> bool:
+        return self._is_marked(chance, self.calibration.threshold)
+
+    def _by_rating(
         self, scores: dict[str, float], stress: WordStress | None
-    ) -> dict[str, float]:
-        """Score stress by what was heard, if the model can hear it."""
-        if self.calibration.stress is None:
-            return scores
-        chance = float(self.calibration.stress(stress.odds)) if stress else 0.0
-        score = BEST - _STRESS_COST * chance
-        most = _after_stress(score)
-        return {n: min(s, most) for n, s in scores.items()} | {"stress": score}
+    ) -> _Judged:
+        """Judge a word by its accuracy, or by its stress if that fails."""
+
+        def chance(score: float) -> float:
+            return float(self.calibration.word(shortfall(score, BEST)))
+
+        score, most = scores["accuracy"], float(BEST)
+        if hear_stress := self.calibration.stress:
+            doubt = float(hear_stress(stress.odds)) if stress else 0.0
+            most = BEST - _STRESS_COST * doubt
+            scores = scores | {"stress": most}
+        if most < PASS_MARK:
+            score, scores["total"] = (
+                min(score, most),
+                min(scores["total"], most),
+            )
+        return _Judged(
+            score,
+            scores,
+            chance(min(score, most)),
+            self._is_wrong_word(chance(scores["accuracy"])),
+            self._is_wrong_word(chance(most)),
+            weighs_additions=True,
+        )
+
+    def _by_gop(
+        self, alignment: WordAlignment, n: int, units: np.ndarray
+    ) -> _Judged:
+        """Judge a word that no network has rated, given its units' scores."""
+        calibration = self.calibration
+        if misread := calibration.misread:
+            chance = float(misread(alignment.cues(n)))
+            chances = 0, calibration.threshold, 1
+            score = float(np.interp(chance, chances, (BEST, PASS_MARK, 0)))
+        else:
+            worst = alignment.wrong[alignment.places[n]].max()
+            chance = float(calibration.word(worst))
+            score = BEST / BEST_PHONE * (units.mean() + units.min()) / 2
+        is_wrong = self._is_wrong_word(chance)
+        return _Judged(
+            score, None, chance, is_wrong, weighs_additions=bool(misread)
+        )
 
     def _blamed(
         self,
@@ -255,9 +316,8 @@ class VerdictRules:
         return tuple(syllables)
 
 
-def _after_stress(score: float) -> float:
-    """Return the most that a word with this stress score can get."""
-    return BEST - (BEST - score) * _MISTAKE_COST / _STRESS_COST
+def _excused(scores: np.ndarray | float, best: float) -> np.ndarray:
+    return best / (1 + np.exp(shortfall(scores, best) - _GUESS_ALLOWANCE))
 
 
 def _round(value: float | np.ndarray) -> float:

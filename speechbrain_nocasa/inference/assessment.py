@@ -9,7 +9,7 @@ import numpy as np
 from ..audio.quality import Quality
 from ..feedback.alignment import WordAlignment
 from ..feedback.frames import Frames, Segment
-from ..feedback.reading import Reading, follow
+from ..feedback.reading import Reading
 from ..feedback.verdicts import VerdictRules
 from ..intake import REASONS
 from ..limits import CLIP_SECONDS
@@ -19,7 +19,8 @@ from ..models.pronunciation import PronunciationModel
 from ..results import PronunciationResult, Status, WordFeedback
 from ..text.prompts import Word, join_words
 from ..text.vocabulary import frames_needed
-from .review import review_reasons
+from .forms import rate_best_forms
+from .review import is_off_prompt, review_reasons
 
 # A longer recording is a passage, which is judged sentence by sentence.
 LONGEST_SENTENCE = 20
@@ -65,13 +66,11 @@ def _assess(
     """Follow the reader through the prompt, mark each word, and rate it all."""
     vocabulary, calibration = rules.reader.vocabulary, rules.calibration
     is_passage = frames.seconds > LONGEST_SENTENCE
-    reading = follow(
-        frames.encoded.log_probs[0].cpu().numpy(), words, vocabulary
-    )
+    reading = frames.follow(words, vocabulary)
     recorded = range(len(words))
     if calibration.least_match:  # Otherwise it cannot tell what is missing.
         recorded = reading.recorded(len(words), quality.cut_ends)
-    if reading.is_off_prompt(calibration.least_match):
+    if is_off_prompt(reading, calibration):
         return refusal("off_prompt", prompt)
     if len(recorded) < len(words) and not is_passage:
         return refusal("too_short", prompt)
@@ -83,13 +82,14 @@ def _assess(
     for said, start, stop in (
         frames.segments(reading.said) if is_passage else whole
     ):
-        tokens = [attempt.tokens for attempt in said]
-        joined = join_words(tokens, vocabulary)
+        forms = [attempt.tokens for attempt in said]
+        joined = join_words(forms, vocabulary)
         part = last_attempts.part(start, stop, frames_needed(joined))
-        rating = model.scorer.rate(part.encoded, tokens)
-        alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
         indices = [attempt.word for attempt in said]
-        own = rules.mark([words[i] for i in indices], alignment, rating)
+        asked = [words[index] for index in indices]
+        tokens, rating = rate_best_forms(model.scorer, part, asked, forms)
+        alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
+        own = rules.mark(asked, alignment, rating)
         marked.update(zip(indices, own, strict=True))
         ratings.append(rating)
         sizes.append(len(joined))

@@ -8,7 +8,6 @@ import torch.nn.functional as F
 
 from ..errors import InputError
 from ..feedback.frames import Frames
-from ..feedback.reading import follow
 from ..limits import CHOICES
 from ..results import PronunciationResult
 from ..text.prompts import Word, join_words
@@ -44,14 +43,14 @@ def weigh_options(
     likelihoods = []
     for words in options.values():
         said = [word.variants[0] for word in words]
-        for attempt in follow(heads[0].numpy(), words, vocabulary).said:
+        for attempt in frames.follow(words, vocabulary).said:
             said[attempt.word] = attempt.tokens
         tokens = join_words(said, vocabulary)
         losses = F.ctc_loss(
             heads.transpose(0, 1),
             torch.tensor([tokens] * len(heads)),
-            (len(frames),) * len(heads),
-            (len(tokens),) * len(heads),
+            torch.tensor([len(frames)] * len(heads)),
+            torch.tensor([len(tokens)] * len(heads)),
             vocabulary.blank,
             reduction="none",
         )

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..audio import SAMPLE_RATE
-from ..audio.activity import split_at_pauses
+from ..audio.activity import loud_frames, split_at_pauses
 from ..audio.quality import Quality, judge_quality
 from ..errors import InputError
 from ..feedback.frames import Frames
@@ -89,7 +89,8 @@ def listen(model: PronunciationModel, takes: Sequence[Take]) -> list[Frames]:
         frames = np.cumsum([0, *(intake.backbone.frames(len(p)) for p in own)])
         times = np.interp(np.arange(frames[-1] + 1), frames, samples)
         seconds = times.clip(0, take.length) / SAMPLE_RATE
-        heard.append(Frames.joined(islice(encoded, len(own)), seconds))
+        is_loud = loud_frames(take.samples, times[:-1] - take.first_sample)
+        heard.append(Frames.joined(islice(encoded, len(own)), seconds, is_loud))
     return heard
 
 

@@ -118,15 +118,15 @@ class PhoneRecognizer(CTCNetwork):
             stress=outputs[..., count] if self.hears_stress else None,
         )
 
-    def stressed_ctc_loss(
+    def with_stress(
         self,
         encoded: Encoded,
         tokens: Sequence[Tensor],
         stressed: Sequence[Tensor],
-    ) -> Tensor:
-        """Return `ctc_loss`, where a `stressed` vowel is another token."""
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Return emissions and targets in which stressed vowels are tokens."""
         if encoded.stress is None:
-            return self.ctc_loss(encoded, tokens)
+            return encoded.log_probs, [*tokens]
         log_probs, odds = encoded.log_probs, encoded.stress[..., None]
         count = log_probs.shape[2]
         vowels = [
@@ -142,4 +142,4 @@ class PhoneRecognizer(CTCNetwork):
         targets = [
             twins[t].where(s, t) for t, s in zip(tokens, stressed, strict=True)
         ]
-        return self.ctc_loss(encoded._replace(log_probs=both), targets)
+        return both, targets

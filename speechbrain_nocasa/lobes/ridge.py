@@ -19,13 +19,11 @@ class PairedRidge(nn.Module):
 
     weight: Tensor
     bias: Tensor
-    is_fitted: Tensor
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.register_buffer("weight", torch.zeros(inputs, outputs))
         self.register_buffer("bias", torch.zeros(outputs))
-        self.register_buffer("is_fitted", torch.tensor(False))
 
     def forward(self, rows: Tensor) -> Tensor:
         """Return [rows, outputs]."""
@@ -63,4 +61,3 @@ class PairedRidge(nn.Module):
             torch.cholesky_solve(moments, torch.linalg.cholesky(gram))
         )
         self.bias.copy_(mean - centre @ self.weight)
-        self.is_fitted.fill_(True)

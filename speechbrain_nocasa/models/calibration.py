@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,12 @@ _TURNED_AWAY = 0.01
 _HIGHEST_THRESHOLD = 0.5
 # A head that has drifted from spelling matches its own prompts less than this.
 _TRUSTED_MATCH = 0.6
+# Finding the most for the fewest false alarms (F1) takes well under a half.
+USUAL_THRESHOLD = 0.25
 
 
 class Logistic(NamedTuple):
-    """A probability as the logistic function of a line.
+    """A probability as the logistic function of a line, or of a plane.
 
     Example
     -------
@@ -24,28 +26,37 @@ class Logistic(NamedTuple):
     0.5
     """
 
-    slope: float
+    slope: float | list[float]
     intercept: float
 
     def __call__(self, raw: ArrayLike) -> np.ndarray:
-        """Return the probability for each raw value."""
-        line = self.slope * np.asarray(raw, float) + self.intercept
+        """Return the probability for each raw value, or each row of them."""
+        line = np.dot(np.asarray(raw, float), self.slope) + self.intercept
         return (1 + np.tanh(line / 2)) / 2
 
     @classmethod
-    def fit(cls, raw: ArrayLike, outcomes: ArrayLike) -> Self:
+    def fit(
+        cls, raw: ArrayLike, outcomes: ArrayLike, weights: ArrayLike = 1.0
+    ) -> Self:
         """Fit by Platt's method, whose softened labels suit a small sample."""
         from sklearn.linear_model import LogisticRegression
 
         x, y = np.asarray(raw, float), np.asarray(outcomes, bool)
         hits, misses = y.sum(), (~y).sum()
         soft = np.where(y, (hits + 1) / (hits + 2), 1 / (misses + 2))
-        line = LogisticRegression().fit(
-            np.tile(x, 2)[:, None],
+        line = LogisticRegression(max_iter=1000).fit(
+            np.tile(x.reshape(len(x), -1), (2, 1)),
             np.repeat([1, 0], len(x)),
-            sample_weight=np.concatenate([soft, 1 - soft]),
+            sample_weight=(np.stack([soft, 1 - soft]) * weights).ravel(),
         )
-        return cls(float(line.coef_[0, 0]), float(line.intercept_[0]))
+        slope = line.coef_[0].reshape(x.shape[1:]).tolist()
+        return cls(slope, float(line.intercept_[0]))
+
+    @classmethod
+    def from_json(cls, pair: Sequence) -> Self:
+        """Read a slope and an intercept."""
+        slope, intercept = pair
+        return cls(np.asarray(slope, float).tolist(), float(intercept))
 
 
 @dataclass(frozen=True)
@@ -59,10 +70,18 @@ class Calibration:
     rating : Logistic or None
         The chance that a rater would agree with the rating, if it is known.
     least_match : float
-        Below this `Reading.match`, a recording is of some other text. 0 is for
+        Below this `Likeness.match`, a recording is of some other text. 0 is for
         a model that cannot tell.
     stress : Logistic or None
         The chance that a word's stress was wrong, if the model can hear it.
+    threshold : float
+        The chance above which a word is marked, at the default strictness.
+    other_text : Logistic or None
+        The chance that a recording is of some other text, from its `Likeness`.
+        Where there is one, it decides in place of `least_match`.
+    misread : Logistic or None
+        The chance that a word was said wrongly, from its `WordAlignment.cues`.
+        Where there is one, it decides in place of `word`.
     """
 
     unit: Logistic = Logistic(1.5, -4.5)
@@ -70,18 +89,21 @@ class Calibration:
     rating: Logistic | None = None
     least_match: float = 0.45
     stress: Logistic | None = None
+    threshold: float = USUAL_THRESHOLD
+    other_text: Logistic | None = None
+    misread: Logistic | None = None
 
     @classmethod
     def from_dict(cls, fields: dict) -> Self:
         """Read what `dataclasses.asdict` gave."""
-        unit, word, rating = (fields[k] for k in ("unit", "word", "rating"))
-        return cls(
-            Logistic(*map(float, unit)),
-            Logistic(*map(float, word)),
-            rating and Logistic(*map(float, rating)),
-            float(fields["least_match"]),
-            (stress := fields.get("stress")) and Logistic(*map(float, stress)),
-        )
+        known: dict[str, Any] = {
+            name: Logistic.from_json(value)
+            if isinstance(value, list)
+            else float(value)
+            for name, value in fields.items()
+            if value is not None
+        }
+        return cls(**known)
 
 
 def shortfall(scores: np.ndarray | float, best: float) -> np.ndarray:

@@ -54,13 +54,45 @@ Scores each phone (0-2), each word and the sentence (0-10) of read English.
 
 {credit}
 """
-_METHOD = """\
-A phone CTC head reads layers {taps} of {backbone}, whose weights are frozen and
-keep their own licence.{adapters} Small networks rate the head's alignment-free
-GOP features, its timing and the pooled states. They are trained together with
-the head, also on prompts with planted phone errors, whose labels are synthetic.
-"""
+_BACKBONE = """\
+It reads layers {taps} of {backbone}, whose weights are frozen and keep their
+own licence.{adapters}"""
 _ADAPTERS = " Its top {lora_layers} kept layers have LoRA of rank {lora_rank}."
+_METHODS = {
+    "multi_level": """\
+A phone CTC head learns from the learners, and small networks rate its
+alignment-free GOP features, its timing and the pooled states.""",
+    "two_head": """\
+One phone CTC head learns from the learners, and small networks rate its
+alignment-free GOP features, its timing and the pooled states. A second, strict
+head has learnt from fluent speakers, and also hears stress. An arbiter weighs
+the two on each word. It learns from the experts' marks and from mistakes with
+synthetic labels: some planted in prompts, and some spoken by a synthesiser. In
+a clear reading, a sound that the strict head is sure is wrong fails its
+word.""",
+}
+_PHONES = """\
+# Phone head
+
+Follows a reader through a prompt, and judges each word. It gives no ratings.
+
+    nocasa score take.wav "the prompt" --model path/to/this/folder{language}
+
+## Method
+
+{method}
+
+## Data
+
+{credit}
+"""
+_PHONES_METHOD = """\
+A small CTC head learns the phones of fluent speech. Its verdicts are fitted on
+speakers that it has not heard, against prompts with planted mistakes, whose
+labels are synthetic."""
+_PHONES_LIMITS = """\
+It has heard only adults who read well. Have a teacher listen before a verdict
+decides anything."""
 _RECOGNIZER = """\
 # Recogniser
 
@@ -107,29 +139,44 @@ def multi_aspect_card(
     results: str,
     limits: str,
 ) -> str:
-    """Return a multi-level scorer's card, given its corpus's own words."""
-    encoder = scorer.encoder
-    assert isinstance(encoder, TappedEncoder)
+    """Return a `MultiAspectNetwork`'s card, given its corpus's own words."""
     speakers = [
         f"- {split.capitalize()}: {len(clips)} sentences by speakers "
         + ", ".join(sorted({clip.speaker for clip in clips}))
         for split, clips in splits.items()
         if clips
     ]
-    has_adapters = encoder.depth > encoder.frozen_layers
-    method = _METHOD.format(
-        taps=", ".join(map(str, encoder.taps)),
-        backbone=public_name(encoder.backbone.source),
-        adapters=_ADAPTERS.format(**encoder.options) if has_adapters else "",
-    )
+    method = f"{_METHODS[scorer.kind]} {_backbone(scorer)}"
     return _CARD.format(
         task="audio-classification",
-        introduction=_MULTILEVEL.format(method=fill(method, 80), credit=credit),
+        introduction=_MULTILEVEL.format(
+            method=fill(method, 80), credit=_wrapped(credit)
+        ),
         facts="\n".join(
             fill(line, 80, subsequent_indent="  ") for line in speakers
         ),
         results=results or _results({}),
         limits=f"{limits}\n\n{_SCORER_LIMITS}",
+    )
+
+
+def phones_card(
+    network: CTCNetwork,
+    languages: Sequence[str],
+    credit: str,
+    metrics: Mapping[str, dict],
+) -> str:
+    """Return a `PhoneRecognizer`'s card."""
+    return _CARD.format(
+        task="automatic-speech-recognition",
+        introduction=_PHONES.format(
+            language=f" --language {languages[0]}" if languages else "",
+            method=fill(f"{_PHONES_METHOD} {_backbone(network)}", 80),
+            credit=_wrapped(credit),
+        ),
+        facts=f"- Languages: {', '.join(languages) or 'English'}",
+        results=_results(metrics),
+        limits=_PHONES_LIMITS,
     )
 
 
@@ -167,6 +214,19 @@ def fluency_card(language: str, rater: str, metrics: Mapping[str, dict]) -> str:
     )
 
 
+def _backbone(network: CTCNetwork) -> str:
+    encoder = network.encoder
+    assert isinstance(encoder, TappedEncoder)
+    has_adapters = encoder.depth > encoder.frozen_layers
+    return _BACKBONE.format(
+        taps=", ".join(
+            map(str, encoder.taps[: network.options.get("head_taps")])
+        ),
+        backbone=public_name(encoder.backbone.source),
+        adapters=_ADAPTERS.format(**encoder.options) if has_adapters else "",
+    )
+
+
 def _ctc_facts(network: CTCNetwork) -> str:
     backbone = network.encoder.backbone
     units = " ".join(sorted(backbone.vocabulary.units))
@@ -184,3 +244,7 @@ def _origin(source: str) -> str:
 def _results(metrics: Mapping[str, dict]) -> str:
     lines = [f"- {name}: {describe_metrics(m)}" for name, m in metrics.items()]
     return "\n".join(lines) or "Not measured: nothing was held out."
+
+
+def _wrapped(text: str) -> str:
+    return fill(text, 80, break_long_words=False, break_on_hyphens=False)

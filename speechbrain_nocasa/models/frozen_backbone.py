@@ -15,34 +15,39 @@ from .backbone import Backbone
 from .compiled.encoder import CompiledEncoder
 from .heads import own_backbone
 
+_COMPILABLE = "wav2vec2"
 _IN_MEMORY: WeakValueDictionary[str, Any] = WeakValueDictionary()
+
+
+def frozen_encoder(
+    backbone: Backbone, taps: Sequence[int], compiled: bool
+) -> TappedEncoder:
+    """Return an encoder to train a head on, `compiled` if that can be done."""
+    is_compiled = compiled and backbone.config.model_type == _COMPILABLE
+    return (CompiledTaps if is_compiled else TappedEncoder)(backbone, taps)
 
 
 class CompiledTaps(TappedEncoder):
     """Trains a head on the compiled backbone, which it will score with.
 
-    That takes half the time, and its states are cached in half precision.
-    The arguments are those of `TappedEncoder`.
+    That runs on the CPU. It takes half the time that the original does there,
+    and its states are cached in half precision.
     """
-
-    def __init__(self, backbone: Backbone, taps: Sequence[int]) -> None:
-        super().__init__(backbone, taps)
-        if not _can_compile(self):
-            raise InputError(
-                f"{backbone.source} is not a wav2vec 2.0 model, so it cannot "
-                "be compiled: make the YAML's encoder a TappedEncoder"
-            )
 
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width]."""
-        states = self._graph[0].frozen_part(clips) if clips else []
+        states = (
+            self._graph[0].frozen_part([c.cpu() for c in clips])
+            if clips
+            else []
+        )
         return [own.half().to(self.model.device) for own in states]
 
     @cached_property
     def _graph(self) -> tuple[CompiledEncoder]:
         # In a tuple, or it would be taken for a part of the network.
         load = partial(TappedEncoder, self.backbone, self.taps)
-        identity = _fingerprint(self), self.options, []
+        identity: tuple = _fingerprint(self), self.options, []
         return (CompiledEncoder(self.backbone.source, load, identity),)
 
 
@@ -58,7 +63,9 @@ def encoder_facts(
     facts = {
         "encoder": encoder.options,
         "fingerprint": _fingerprint(encoder),
-        "compiled": compile_backbone and _can_compile(encoder),
+        "compiled": compile_backbone
+        and backbone.config.model_type == _COMPILABLE
+        and not encoder.options["lora_layers"],
     }
     if copy_backbone or backbone.adapter or Path(backbone.source).exists():
         return facts
@@ -96,11 +103,6 @@ def open_encoder(folder: Path, config: dict, exact: bool, device: str) -> Any:
         )
         _IN_MEMORY[key] = encoder
     return encoder
-
-
-def _can_compile(encoder: TappedEncoder) -> bool:
-    is_wav2vec2 = encoder.backbone.config.model_type == "wav2vec2"
-    return is_wav2vec2 and not encoder.options["lora_layers"]
 
 
 def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:

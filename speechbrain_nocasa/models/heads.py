@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 _FILE = "head.safetensors"
@@ -11,7 +11,8 @@ _FILE = "head.safetensors"
 
 def save_head(network: nn.Module, folder: Path) -> None:
     """Write a network's own weights, and its adapters."""
-    save_file(_head_weights(network), folder / _FILE)
+    # `save_file` would make it readable by its owner alone.
+    (folder / _FILE).write_bytes(save(_head_weights(network)))
 
 
 def load_head(network: nn.Module, folder: Path) -> None:

@@ -55,6 +55,8 @@ class PromptReader:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+        # What each of a phone head's units counts as in these prompts.
+        self.heard_as = {unit: unit for unit in vocabulary.units}
 
     def read(
         self, prompt: str, pronunciations: Pronunciations | None = None

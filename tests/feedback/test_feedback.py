@@ -79,6 +79,36 @@ def test_either_passes_said_either_way(said):
     assert [unit.unit for unit in word.units] == said.split()
 
 
+def test_a_unit_has_its_ipa_and_its_likeliest_sounds_and_a_word_its_syllables():
+    [word] = ENGLISH.score(say("S IH NG K IH NG", ARPABET), "thinking").words
+    first, second = word.units[:2]
+    assert (first.ipa, first.likeliest[0].ipa, second.likeliest[0].ipa) == (
+        "θ",
+        "s",
+        "ɪ",
+    )
+    chances = [sound.probability for sound in first.likeliest]
+    assert (
+        chances == sorted(chances, reverse=True) and 0.9 < sum(chances) <= 1.001
+    )
+    assert [(s.ipa, s.position, s.score > 1) for s in word.syllables] == [
+        ("θɪŋ", 0, False),
+        ("kɪŋ", 3, True),
+    ]
+
+
+def test_speech_that_the_head_takes_for_none_is_not_called_skipped():
+    # The tones' model hears no sound at a pitch that no letter has.
+    mumble = 0.5 * np.sin(2 * np.pi * 7025 * np.arange(16000) / 16000)
+    first, last = (
+        say("the quick", after=0.1)[0],
+        say("over my lazy dog", before=0.1)[0],
+    )
+    for gap, verdict in (mumble, "mispronounced"), (0 * mumble, "skipped"):
+        result = SCORER.score((np.r_[first, gap, last], 16000), SENTENCE)
+        assert [word.verdict for word in result.words[2:5]] == [verdict] * 3
+
+
 def test_the_callers_pronunciation_replaces_the_dictionarys():
     recording, phones = (
         say("W IY AY DH ER", ARPABET),
@@ -278,7 +308,7 @@ def test_the_terminal_colours_words_and_also_says_it_in_text(
     print_pronunciation(
         SCORER.score(say("bold a bat", LETTERS), "[bold] a cat")
     )
-    prompt, note = capsys.readouterr().out.splitlines()[:2]
+    prompt, _, note = capsys.readouterr().out.splitlines()[:3]
     assert re.sub("\x1b.*?m", "", prompt) == "[bold] a cat"
     assert "32mbold" in prompt and "31mcat" in prompt
     assert note.startswith("- cat at 1.2 s") and "c sounded like b" in note

@@ -50,7 +50,7 @@ def test_two_ranks_train_as_one_with_twice_the_batch(launch, recipe, tmp_path):
     folder, table, (notes, _) = launch
     one = ranks.run(recipe, tmp_path, table, 2, is_random=False)["change"]
     # These average over a batch's phones or tokens, and not over its clips.
-    is_rough = recipe in ("speechocean762/gop_ctc", "MalayTamil/whisper")
+    is_rough = recipe.startswith(("speechocean762", "MalayTamil"))
     apart = (notes[recipe, False]["change"] - one).norm() / one.norm()
     assert apart < (0.35 if is_rough else 0.05)
     alone, together = (

@@ -15,15 +15,18 @@ NEWEST = MODELS / f"format_{FORMAT_VERSION}"
 
 
 def test_each_kind_is_kept():
+    assert len([*MODELS.glob("format_*")]) == FORMAT_VERSION
     assert {path.name for path in NEWEST.glob("*/")} == {*PURPOSES} - {"custom"}
 
 
-@every_kind
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_folder_still_says_what_it_said(version, kind):
-    root = MODELS / f"format_{version}"
-    expected = read_json(root / "outputs.json")[kind]
-    assert outputs(root / kind) == pytest.approx(expected, abs=2e-3)
+@pytest.mark.parametrize(
+    "folder",
+    sorted(MODELS.glob("format_*/*/")),
+    ids=lambda f: "/".join(f.parts[-2:]),
+)
+def test_a_folder_still_says_what_it_said(folder):
+    expected = read_json(folder.parent / "outputs.json")[folder.name]
+    assert outputs(folder) == pytest.approx(expected, abs=2e-3)
 
 
 @every_kind

@@ -14,8 +14,9 @@ from running import read_json, read_rows, train, write_rows
 from tiny import ROOT, write_backbone
 
 from speechbrain_nocasa import InputError, PronunciationScorer
-from speechbrain_nocasa.feedback.reading import Reading, WordAttempt
-from speechbrain_nocasa.inference import assessment, pronunciation
+from speechbrain_nocasa.audio import quality
+from speechbrain_nocasa.feedback.frames import Frames
+from speechbrain_nocasa.feedback.reading import Likeness, Reading, WordAttempt
 
 CORPUS = ROOT / "tests/samples/speechocean762"
 TAKE = CORPUS / "WAVE/SPEAKER0004/000040001.WAV"
@@ -109,15 +110,17 @@ def test_the_figures_are_those_of_the_predictions(finished):
 def test_the_moved_model_gives_the_test_stages_scores(
     finished, tmp_path, monkeypatch
 ):
-    def straight_through(log_probs, words, vocabulary):
+    def straight_through(frames, words, vocabulary):
         said = [
             WordAttempt(i, w.variants[0], 0, 0) for i, w in enumerate(words)
         ]
-        return Reading(said, [], 1.0, False)
+        return Reading(
+            said, [], Likeness(*[1.0] * len(Likeness._fields)), False
+        )
 
     # A random head cannot follow a reader.
-    monkeypatch.setattr(assessment, "follow", straight_through)
-    monkeypatch.setattr(pronunciation, "_MARGIN_SAMPLES", 0)
+    monkeypatch.setattr(Frames, "follow", straight_through)
+    monkeypatch.setattr(quality, "_MARGIN", 0)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     moved = shutil.copytree(finished / "model", tmp_path / "model")
     row = read_rows(finished / "predictions_test.csv")[1]

@@ -65,13 +65,14 @@ def test_a_recipe_has_its_parts(recipe):
 
 @every_recipe
 def test_every_key_of_a_yaml_is_used(recipe):
-    script, yaml = (
+    script, preparation, yaml = (
         (ROOT / RECIPES[recipe][column]).read_text()
-        for column in ("Script_file", "Hparam_file")
+        for column in ("Script_file", "Data_prep_file", "Hparam_file")
     )
     keys = {*re.findall(r"^(\w+):", yaml, re.MULTILINE)}
     used = re.findall(r'hparams\["(\w+)"\]', script)
     assert {"data_folder", "output_folder", *used} <= keys | {"run_folder"}
+    used += re.findall(r'hparams\["(\w+)"\]', preparation)
     referred = re.findall(r"<(\w+)[>\[]", yaml)
     brains = "".join(path.read_text() for path in PACKAGE.glob("brains/*.py"))
     read = re.findall(r'(?:hparams(?:\.|\["|, ")|self.get\(")(\w+)', brains)

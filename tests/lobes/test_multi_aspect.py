@@ -9,25 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import SHAPES, noise
 
-from speechbrain_nocasa.brains.targets import make_target, plant_mistake
-from speechbrain_nocasa.corpus.rated_sentences import SCORE_KEYS, RatedSentence
 from speechbrain_nocasa.lobes.augment import BlockMasking
 from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
+from speechbrain_nocasa.lobes.scorers.two_head import TwoHeadNetwork
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
 from speechbrain_nocasa.losses import ctc_with_wildcards
 from speechbrain_nocasa.metrics import correlation_metrics, moments
 from speechbrain_nocasa.models.backbone import Backbone
-from speechbrain_nocasa.scale import SENTENCE_SCORES
-from speechbrain_nocasa.text.english.arpabet import ARPABET
-
-SENTENCE = RatedSentence(
-    *["", "", "", "NOT LITTLE", "", "", "train"],
-    phones=[["N", "AH", "T"], ["L", "IH", "T", "L"]],
-    ratings=dict.fromkeys(SCORE_KEYS, [10, 3])
-    | dict.fromkeys(SENTENCE_SCORES, [6])
-    | {"phone": [2, 1.6, 2, 2, 0, 2, 2]},
-    experts={"total": [[6, 6, 9]]},
-)
 
 
 @pytest.mark.parametrize("lora_layers", [0, 1, 2])
@@ -55,12 +43,20 @@ def test_taps_are_transformers_hidden_states(backbones, lora_layers):
     "device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 )
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("heads", [1, 2])
 def test_scores_ignore_the_batch_and_reach_every_weight(
-    backbones, shape, device
+    backbones, shape, heads, device
 ):
     torch.manual_seed(0)
-    encoder = TappedEncoder(Backbone(backbones[shape]), [1, 3], 1, 2)
-    scorer = MultiAspectNetwork(encoder, 8, 4, raters=2).to(device).eval()
+    encoder = TappedEncoder(Backbone(backbones[shape]), [1, 3], 2 - heads, 2)
+    sizes = {"head_dim": 8, "rater_dim": 4, "raters": 2}
+    scorer = MultiAspectNetwork(encoder, **sizes)
+    if heads == 2:
+        strict = {"inputs": 16, "outputs": 41, "width": 8}
+        scorer = TwoHeadNetwork(encoder, strict, 8, **sizes)
+        scorer.is_fitted.fill_(True)
+        scorer.ridge.weight.normal_(0, 0.1)
+    scorer.to(device).eval()
     trained = [p for p in scorer.parameters() if p.requires_grad]
     for weights in trained:
         weights.data += 0.1 * torch.randn_like(weights)
@@ -108,23 +104,3 @@ def test_summed_moments_give_scipys_pearson(seed):
     metrics = correlation_metrics(moments(x[:7], y[:7]) + moments(x[7:], y[7:]))
     assert metrics["Pearson"] == pytest.approx(scipy.stats.pearsonr(x, y)[0])
     assert metrics["MSE"] == pytest.approx(np.mean((x - y) ** 2))
-
-
-def test_marks_carry_over_to_the_dictionarys_phones():
-    target = make_target(SENTENCE, dictionary_prob=1.0, expert_share=0.5)
-    assert [ARPABET.decode(w) for w in target.prompt] == [
-        ["N", "AA", "T"],
-        ["L", "IH", "T", "AH", "L"],
-    ]
-    assert target.phones.tolist() == pytest.approx([2, 1.6, 2, 2, 0, 2, 1.5, 2])
-    assert (target.spoken == -1).nonzero().tolist() == [[4]]
-    assert target.sentence.tolist() == [6.5, 6, 6, 6]
-
-
-def test_a_planted_mistake_changes_the_prompt_and_not_what_was_said():
-    clean = make_target(SENTENCE)
-    planted = plant_mistake(clean)
-    before, after = (torch.tensor(sum(t.prompt, [])) for t in (clean, planted))
-    assert planted.phones[before != after].tolist() == [0]
-    assert planted.spoken.tolist() == clean.spoken.tolist()
-    assert planted.sentence.isnan().all()

@@ -33,7 +33,6 @@ from speechbrain_nocasa.text.english.arpabet import (
 from speechbrain_nocasa.text.english.lexicon import look_up
 
 MODEL, RATE = "onnx-community/Kokoro-82M-v1.0-ONNX", 24000
-DEV_VOICES = "af_kore", "am_eric", "bf_alice"
 SINGLE_WORDS, SOUND_MISTAKES, STRESS_MISTAKES = 0.15, 0.3, 0.35
 # Kokoro's symbols, where they are not the IPA's.
 AMERICAN = IPA | {"AW": "W", "AY": "I", "EY": "A", "OW": "O", "OY": "Y"}
@@ -60,6 +59,14 @@ class Kokoro:
             "speed": np.array([speed], np.float32),
         }
         return resample(self.session.run(None, inputs)[0].ravel(), RATE)
+
+
+def read_lines(transcripts: Sequence[Path]) -> list[list[str]]:
+    return [
+        line.lower().split()[1:]
+        for path in transcripts
+        for line in path.read_text(encoding="utf-8").splitlines()
+    ]
 
 
 def draw_words(lines: Sequence[list[str]], draw: random.Random) -> list[str]:
@@ -112,11 +119,7 @@ def symbols_of(word: str, phones: Phones, is_british: bool) -> str:
 
 
 def main(args: argparse.Namespace) -> None:
-    lines = [
-        line.lower().split()[1:]
-        for path in args.transcripts
-        for line in path.read_text(encoding="utf-8").splitlines()
-    ]
+    lines = read_lines(args.transcripts)
     voices, speak = sorted(args.voices.glob("[ab]*.bin")), Kokoro(args.threads)
     args.out.mkdir(parents=True, exist_ok=True)
     rows = []
@@ -139,7 +142,6 @@ def main(args: argparse.Namespace) -> None:
                 "text": " ".join(words),
                 "phones": " | ".join(map(" ".join, said)),
                 "speaker": voice.stem,
-                "split": "dev" if voice.stem in DEV_VOICES else "train",
             }
         )
     write_table(args.out / "table.csv", rows)

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from speechbrain_nocasa.corpus import write_manifest
+from speechbrain_nocasa.corpus import read_manifest, write_manifest
+from speechbrain_nocasa.corpus.extras import as_perfect, copies_of, cut_words
+from speechbrain_nocasa.corpus.fluent_speech import read_fluent_table
 from speechbrain_nocasa.corpus.rated_sentences import (
     PHONE,
     WORD_KEYS,
@@ -26,58 +28,67 @@ from speechbrain_nocasa.storage.files import read_json, replacing
 
 logger = logging.getLogger(__name__)
 
-NAME = "speechocean762"
+NAME, EXTRAS = "speechocean762", "extras"
 CREDIT = """\
 [speechocean762](https://www.openslr.org/101/) (Zhang et al., Interspeech 2021;
 CC BY 4.0), rated by that corpus's five experts."""
 LIMITS = """\
-It has heard only Mandarin-speaking learners, who read short sentences into
-mobile phones. It rates read speech alone, and its agreement with raters on
-other accents and on passages has not been measured. Few of its training
-speakers are weak, and nearly all of those are adults. Wrong stress is too rare
-in the corpus to be learnt well."""
+Its ratings were learnt only from Mandarin-speaking learners, who read short
+sentences into mobile phones. It rates read speech alone, and its agreement with
+raters on other accents and on passages has not been measured. Few of its
+training speakers are weak, and nearly all of those are adults."""
 ADULT_AGE = 18
 # How an expert marks a phone. One in square brackets was added.
 MARKS = {"(": 0, "{": 1}
 
 
-def prepare_speechocean762(
-    data_folder: Path,
-    save_folder: Path,
-    intake: Intake,
-    url: str,
-    speaker_table: str | None,
-    dev_share: float,
-    seed: int,
-) -> None:
+def prepare_speechocean762(hparams: dict, intake: Intake) -> None:
     """Write the manifest, after downloading the corpus if it is absent.
 
-    Arguments
-    ---------
-    data_folder : pathlib.Path
-        The corpus, or the folder that it is, or is to be, unpacked in.
-    url : str
-        Where its archive is.
-    speaker_table : str or None
-        A table of speaker and split, in place of the official split. Speakers
-        that it lacks are left out.
-    save_folder, intake, dev_share, seed
-        As for `write_manifest`.
+    `data_folder` is the corpus, or the folder that it is unpacked in. A
+    `speaker_table` of speaker and split takes the place of the official split.
     """
+    data_folder = Path(hparams["data_folder"])
     root = (
         data_folder if (data_folder / "train").is_dir() else data_folder / NAME
     )
     if not root.exists():
-        download(url, root)
+        download(hparams["data_url"], root)
     try:
         sentences = [*read_sentences(root)]
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{root} is not a whole copy of {NAME}: {error!r}"
         ) from error
-    if speaker_table:
-        sentences = resplit(sentences, Path(speaker_table))
-    write_manifest(sentences, save_folder, intake, None, dev_share, seed)
+    if table := hparams["speaker_table"]:
+        sentences = resplit(sentences, Path(table))
+    folder, share = hparams["run_folder"].manifest_folder, hparams["dev_share"]
+    write_manifest(sentences, folder, intake, None, share, hparams["seed"])
+
+
+def prepare_extras(hparams: dict, intake: Intake) -> None:
+    """Write a second manifest, of what the English model also trains on.
+
+    That is degraded copies of the prepared sentences, single words cut out of
+    them, and fluent speech. None comes from a test speaker.
+    """
+    folder, copiers = hparams["run_folder"].manifest_folder, hparams["copiers"]
+    word_table = Path(__file__).parent / hparams["word_table"]
+    fluent = read_fluent_table(Path(hparams["fluent_run"], "held_out.csv"))
+    splits = read_manifest(folder, True, RatedSentence)
+    sentences = [
+        sentence for sentence in splits["train"] if sentence.status == "ok"
+    ]
+    extras = [
+        *(
+            c
+            for s in tqdm(sentences, "Making copies")
+            for c in copies_of(s, copiers)
+        ),
+        *cut_words(sentences, word_table, Path(hparams["copies_folder"])),
+        *map(as_perfect, fluent),
+    ]
+    write_manifest(extras, folder / EXTRAS, intake, None, 0, 0)
 
 
 def download(url: str, root: Path) -> None:

@@ -42,16 +42,7 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     calibration = borrowed and load_calibration(Path(borrowed))
 
     if not hparams["skip_prep"]:
-        run_on_main(
-            prepare_speechocean762,
-            args=[Path(hparams["data_folder"]), run.manifest_folder, intake],
-            kwargs={
-                "url": hparams["data_url"],
-                "speaker_table": hparams["speaker_table"],
-                "dev_share": hparams["dev_share"],
-                "seed": hparams["seed"],
-            },
-        )
+        run_on_main(prepare_speechocean762, [hparams, intake])
     splits = read_manifest(
         run.manifest_folder, hparams["train_on_all"], RatedSentence
     )

@@ -10,12 +10,12 @@ from ...scale import BEST, BEST_PHONE
 from .cues import PHONE_CUES, Cues
 from .rater import Rated
 
-_CLIP_CUES = 10
-_PHONE_CUES = 2 * PHONE_CUES + 5
+CLIP_CUES = 14
+WORD_PHONE_CUES = 2 * PHONE_CUES + 5
 _VIEWS = 2
 # Adam moves a weight by about its rate, and these are in nats.
 _LENIENCE_GAIN = 3.0
-_EDGE = 1e-4
+_EDGE, _WORST_FIT, _LIKELY_ODDS = 1e-4, 100.0, (-4.0, 5.0)
 
 
 class WordCases(NamedTuple):
@@ -38,6 +38,26 @@ class WordCases(NamedTuple):
     cues: Tensor
     edits: Tensor
     clip: Tensor
+
+    @property
+    def raters_odds(self) -> tuple[Tensor, Tensor]:
+        """[W, S] and [W]: the raters' scores, as log odds."""
+        return self.cues[..., 0], self.clip[:, 0].clamp(*_LIKELY_ODDS)
+
+    @property
+    def strict_odds(self) -> Tensor:
+        """[W, S, 3]: that a phone is wrong, or one added before or after."""
+        return 3 * self.cues[..., 2:5].sinh()
+
+    @property
+    def doubts_elsewhere(self) -> Tensor:
+        """[W]: the share of other words' phones that the strict head doubts."""
+        return self.clip[:, 2] / 5
+
+    @property
+    def is_alone(self) -> Tensor:
+        """[W]: whether the word is all of its prompt."""
+        return self.clip[:, 6] > 0
 
 
 def word_cases(
@@ -68,11 +88,24 @@ def word_cases(
         strict.phones[..., 11] / 2,
     ]
     faults = torch.stack([*doubts, 1 - rated.phones / BEST_PHONE], 2)
+    # For a word on its own: how much of the speech it leaves unexplained.
+    is_alone = count == 0
+    unexplained = torch.stack(
+        [
+            *(
+                cues.evidence.prompt / is_phone.sum(1)
+                for cues in (lenient, strict)
+            ),
+            *(cues.evidence.prompt / 4 for cues in (lenient, strict)),
+        ],
+        1,
+    )
     clip = [
         _log_odds(rated.words[..., :1] / BEST),
         5 * (others @ faults) / count.clamp(min=1),
         count.log1p() - 2,
-        count == 0,
+        is_alone,
+        is_alone * (-unexplained[:, None]).clamp(0, _WORST_FIT).log1p(),
         sizes.clamp(min=1).log() - 1,
         (rated.impression[:, None, [1, 3]].expand(-1, len(members[0]), -1) - 7)
         / 2,
@@ -117,11 +150,11 @@ class Arbiter(nn.Module):
         self.lenience = nn.Embedding(units, _VIEWS * units)
         self.identity = nn.Embedding(units, width)
         self.instead = nn.Linear(units, width, bias=False)
-        self.own = nn.Linear(_PHONE_CUES + _VIEWS + _CLIP_CUES, width)
-        self.context = nn.Linear(4 * width + _CLIP_CUES, width)
+        self.own = nn.Linear(WORD_PHONE_CUES + _VIEWS + CLIP_CUES, width)
+        self.context = nn.Linear(4 * width + CLIP_CUES, width)
         self.phone = nn.Linear(width, 1)
         self.word = nn.Sequential(
-            nn.Linear(2 * width + _CLIP_CUES + 2, width),
+            nn.Linear(2 * width + CLIP_CUES + 2, width),
             nn.GELU(),
             nn.Linear(width, 1),
         )
@@ -155,7 +188,7 @@ class Arbiter(nn.Module):
         faults = ((-phones).sigmoid() * is_phone).sum(1) / count
         summary = [
             states.sum(1) / count,
-            states.amax(1),
+            states.amax(1).clamp(min=0),  # With padding or without.
             clip,
             worst / 3,
             faults,

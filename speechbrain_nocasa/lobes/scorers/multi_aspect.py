@@ -12,6 +12,7 @@ from ...scale import BEST, SENTENCE_SCORES, WORD_SCORES
 from ...text.english.arpabet import ARPABET
 from ...text.vocabulary import Vocabulary
 from ..encoder import Encoded
+from ..evidence import Evidence
 from ..network import CTCNetwork, Rating, Words
 from ..padding import lengths_of, valid_mask
 from ..phone_head import Standardizer
@@ -27,11 +28,24 @@ _IMPRESSION_DROPOUT = 0.5
 
 
 class RaterInputs(NamedTuple):
-    """A batch's cues, standardised pooled states, and each token's word."""
+    """Some clips' prompts, and what the raters were given of them.
 
+    Attributes
+    ----------
+    encoded, rows : Encoded and list of int
+        A batch, and the row in it of each prompt's clip.
+    tokens, words : torch.Tensor
+        [B, S] the prompts, and each token's word, or -1 on padding.
+    cues, pooled : Cues and torch.Tensor
+        Those of GOP and timing, and [B, D] standardised states.
+    """
+
+    encoded: Encoded
+    rows: list[int]
+    tokens: Tensor
+    words: Tensor
     cues: Cues
     pooled: Tensor
-    words: Tensor
 
 
 class MultiAspectNetwork(CTCNetwork):
@@ -115,10 +129,13 @@ class MultiAspectNetwork(CTCNetwork):
     ) -> tuple[Encoded, list[Rated]]:
         """Return the emissions, and each rater's scores of the clips in `rows`.
 
-        A clip that is listed twice is rated against two prompts.
+        A clip that is listed twice is rated against two prompts. Outside
+        training, the one set of final scores stands for all the raters.
         """
         encoded = self.encode(frozen)
-        return encoded, self._rate_apart(encoded, prompts, rows)[0]
+        if self.training:
+            return encoded, self._consult(encoded, prompts, rows)[0]
+        return encoded, [self._score(encoded, prompts, rows)[0]]
 
     def encode(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor] = ()
@@ -136,21 +153,35 @@ class MultiAspectNetwork(CTCNetwork):
 
     def rate(self, encoded: Encoded, words: Words) -> Rating:
         """Score one clip's phones, its words, and all of it."""
-        apart, inputs = self._rate_apart(encoded, [words], [0])
-        phones, by_word, whole, _ = (s[0].cpu() for s in average(apart))
+        rated, evidence = self._score(encoded, [words], [0])
+        phones, by_word, whole, _ = (scores[0].cpu() for scores in rated)
         return Rating(
             sentence=dict(zip(SENTENCE_SCORES, whole.tolist(), strict=True)),
             words=[
                 dict(zip(WORD_SCORES, w, strict=True)) for w in by_word.tolist()
             ],
             units=phones.numpy(),
-            evidence=inputs.cues.evidence,
+            evidence=evidence,
         )
 
     def score(self, encoded: Encoded, prompts: Sequence[Words]) -> Rated:
         """Score clips that are already encoded, given each word's phones."""
-        rows = [*range(len(prompts))]
-        return average(self._rate_apart(encoded, prompts, rows)[0])
+        return self._score(encoded, prompts, [*range(len(prompts))])[0]
+
+    def _score(
+        self, encoded: Encoded, prompts: Sequence[Words], rows: list[int]
+    ) -> tuple[Rated, Evidence]:
+        with torch.autocast(encoded.lengths.device.type, enabled=False):
+            return self._conclude(*self._consult(encoded, prompts, rows))
+
+    def _conclude(
+        self, apart: Sequence[Rated], inputs: RaterInputs
+    ) -> tuple[Rated, Evidence]:
+        """Return the mean of the raters' scores, kept on the scale."""
+        means = (torch.stack(own).mean(0) for own in zip(*apart, strict=True))
+        return Rated(
+            *(mean.clamp(0, BEST) for mean in means)
+        ), inputs.cues.evidence
 
     def _logits(self, states: Sequence[Tensor]) -> Tensor:
         frames = torch.cat([*states])
@@ -170,7 +201,7 @@ class MultiAspectNetwork(CTCNetwork):
         clips = zip(encoded.states, encoded.lengths, strict=True)
         return torch.stack([pool(states[:n]) for states, n in clips])[rows]
 
-    def _rate_apart(
+    def _consult(
         self, encoded: Encoded, prompts: Sequence[Words], rows: list[int]
     ) -> tuple[list[Rated], RaterInputs]:
         device = encoded.lengths.device
@@ -187,21 +218,12 @@ class MultiAspectNetwork(CTCNetwork):
         with torch.autocast(device.type, enabled=False):
             cues = self._cues(encoded, rows, tokens, words)
             pooled = self.pooled_scale(self._pooled(encoded, rows, cues))
-            inputs = RaterInputs(cues, pooled, words)
+            inputs = RaterInputs(encoded, rows, tokens, words, cues, pooled)
             pooled = F.dropout(pooled, _IMPRESSION_DROPOUT, self.training)
             gain = _IMPRESSION_GAIN / pooled.shape[1] ** 0.5
             impression = gain * self.impression(pooled)
             apart = [r(cues, impression, tokens, words) for r in self.raters]
-            return self._finish(apart, inputs), inputs
-
-    def _finish(self, apart: list[Rated], inputs: RaterInputs) -> list[Rated]:
-        return apart
-
-
-def average(apart: Sequence[Rated]) -> Rated:
-    """Return the mean of several raters' scores, kept on the scale."""
-    means = (torch.stack(own).mean(0) for own in zip(*apart, strict=True))
-    return Rated(*(mean.clamp(0, BEST) for mean in means))
+        return apart, inputs
 
 
 def pool(states: Tensor) -> Tensor:

@@ -6,15 +6,20 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...scale import SENTENCE_SCORES
+from ...scale import BEST, BEST_PHONE, PASS_MARK, SENTENCE_SCORES, WORD_SCORES
 from ...text.english.arpabet import ARPABET
 from ..encoder import Encoded
+from ..evidence import Evidence
 from ..network import Words
+from ..padding import valid_mask
 from ..phone_head import PhoneHead
 from ..ridge import PairedRidge
 from ..tapped import TappedEncoder
-from .cues import PHONE_CUES, SENTENCE_CUES, Cues
+from .arbiter import Arbiter, WordCases, word_cases
+from .cues import PHONE_CUES, SENTENCE_CUES, Cues, find_cues
 from .multi_aspect import MultiAspectNetwork, RaterInputs, pool
+from .rater import Rated
+from .slips import settle
 
 _TOKENS = len(ARPABET.units) + 1
 # All but the frames for each phone, which count any silence or noise around.
@@ -23,42 +28,109 @@ _SENTENCE_CUES = [0, *range(2, SENTENCE_CUES)]
 _RIDGE_SHARE, _SENTENCE_PHONES = 0.5, 12
 # A cue counts for as much as this many of the pooled states.
 _CUE_GAIN = 6.0
+# How far a sentence's scores may be above the mean of its words'.
+_ABOVE_WORDS, _FOLLOW_WORDS = 1.0, ("total", "accuracy")
+# That holds from this many words up. A lone word that fails gets half marks.
+_SENTENCE_WORDS, _HALF_MARKS = 4, BEST / 2
 
 
 class TwoHeadNetwork(MultiAspectNetwork):
+    """Rates as experts do, and still hears the slips that they would excuse.
+
+    A head that learns from learners comes to accept "sink" for "think". So a
+    strict head, which has heard only fluent speakers, listens too, and says
+    which syllables were stressed. Only the learners' head and the raters are
+    trained by gradients here. After that, `ridge` is fitted to steady the
+    sentence's scores, and `arbiter` to weigh the two heads on each word.
+
+    Arguments
+    ---------
+    encoder : TappedEncoder
+        Gives hidden states. It has no adapters, which would move them.
+    strict_head : mapping
+        The sizes of that `PhoneHead`. Its last output is for stress.
+    arbiter_dim : int
+        The width of the arbiter.
+    **options
+        As for `MultiAspectNetwork`.
+    """
+
     kind = "two_head"
     cue_counts = PHONE_CUES, len(_SENTENCE_CUES)
+    is_fitted: Tensor
 
     def __init__(
         self,
         encoder: TappedEncoder,
         strict_head: Mapping[str, Any],
+        arbiter_dim: int = 64,
         **options: Any,
     ) -> None:
         super().__init__(encoder, **options)
-        self.strict_head = PhoneHead(**strict_head).requires_grad_(False).eval()
+        self.options |= {
+            "strict_head": dict(strict_head),
+            "arbiter_dim": arbiter_dim,
+        }
+        self.strict_head = PhoneHead(**strict_head).requires_grad_(False)
+        self.arbiter = Arbiter(_TOKENS, arbiter_dim).requires_grad_(False)
         width = 2 * encoder.frozen_width + sum(self.cue_counts)
         self.ridge = PairedRidge(width, len(SENTENCE_SCORES))
+        self.register_buffer("is_fitted", torch.tensor(False))
+
+    def encode(
+        self, frozen: Sequence[Tensor], prompts: Sequence[Tensor] = ()
+    ) -> Encoded:
+        """Return the learners' head's emissions, and outside training both."""
+        encoded = super().encode(frozen)
+        if self.training:
+            return encoded
+        outputs = self.strict_head(frozen)
+        return encoded._replace(
+            strict_log_probs=outputs[..., :_TOKENS].log_softmax(2),
+            stress=outputs[..., _TOKENS],
+        )
 
     def ridge_inputs(
         self, encoded: Encoded, prompts: Sequence[Words]
     ) -> Tensor:
-        rows = [*range(len(prompts))]
-        return _summary(self._rate_apart(encoded, prompts, rows)[1])
-
-    def _finish(self, apart, inputs):
-        if self.training:
-            return apart
-        steady = self.ridge(_summary(inputs))
-        phones = (inputs.words >= 0).sum(1, keepdim=True)
-        share = (
-            _RIDGE_SHARE
-            * (phones / _SENTENCE_PHONES).clamp(max=1)
-            * self.ridge.is_fitted
+        """Return what `ridge` is to be fitted on, for each clip."""
+        return _summary(
+            self._consult(encoded, prompts, [*range(len(prompts))])[1]
         )
-        return [
-            r._replace(sentence=r.sentence.lerp(steady, share)) for r in apart
-        ]
+
+    def arbiter_inputs(
+        self, encoded: Encoded, prompts: Sequence[Words], rows: list[int]
+    ) -> WordCases:
+        """Return what `arbiter` is to be fitted on, for each word in turn."""
+        apart, inputs = self._consult(encoded, prompts, rows)
+        return _cases(super()._conclude(apart, inputs)[0], inputs)[0]
+
+    def _conclude(
+        self, apart: Sequence[Rated], inputs: RaterInputs
+    ) -> tuple[Rated, Evidence]:
+        rated, evidence = super()._conclude(apart, inputs)
+        if not self.is_fitted:
+            return rated, evidence
+        cases, evidence = _cases(rated, inputs)
+        phone_odds, word_odds = settle(cases, *self.arbiter(cases))
+        is_phone, counts = inputs.words >= 0, inputs.words.amax(1) + 1
+        is_word = valid_mask(counts, rated.words.shape[1])
+        phones = rated.phones.masked_scatter(
+            is_phone, BEST_PHONE * phone_odds[cases.tokens > 0].sigmoid()
+        )
+        accuracy = rated.words[..., WORD_SCORES.index("accuracy")]
+        moved = accuracy.masked_scatter(is_word, BEST * word_odds.sigmoid())
+        follows = moved.new_tensor([name != "stress" for name in WORD_SCORES])
+        words = rated.words + (moved - accuracy)[..., None] * follows
+
+        share = (is_phone.sum(1, keepdim=True) / _SENTENCE_PHONES).clamp(max=1)
+        steady = rated.sentence.lerp(
+            self.ridge(_summary(inputs)), _RIDGE_SHARE * share
+        )
+        sentence = steady.minimum(_ceiling(moved, is_word)).clamp(0, BEST)
+        return Rated(
+            phones, words.clamp(0, BEST), sentence, rated.impression
+        ), evidence
 
     def _cues(
         self, encoded: Encoded, rows: list[int], tokens: Tensor, words: Tensor
@@ -68,17 +140,37 @@ class TwoHeadNetwork(MultiAspectNetwork):
 
     def _pooled(self, encoded: Encoded, rows: list[int], cues: Cues) -> Tensor:
         """Leave out what lies around the speech, where noise shows most."""
+        spans = zip(rows, cues.spoken.tolist(), strict=True)
         return torch.stack(
             [
-                pool(encoded.states[row, start : max(stop, start + 1)])
-                for row, (start, stop) in zip(
-                    rows, cues.spoken.tolist(), strict=True
-                )
+                pool(encoded.states[row, a : max(b, a + 1)])
+                for row, (a, b) in spans
             ]
         )
 
 
+def _cases(rated: Rated, inputs: RaterInputs) -> tuple[WordCases, Evidence]:
+    encoded, rows, tokens, words, lenient, _ = inputs
+    log_probs, frames = encoded.strictest[rows], encoded.lengths[rows]
+    strict = find_cues(log_probs, frames, tokens, words, ARPABET)
+    return word_cases(lenient, strict, rated, tokens, words), strict.evidence
+
+
+def _ceiling(accuracy: Tensor, is_word: Tensor) -> Tensor:
+    """Return the most that each sentence score may be, given its words'."""
+    failed = accuracy * _HALF_MARKS / PASS_MARK
+    alone = failed.lerp(accuracy, (accuracy - PASS_MARK).clamp(0, 1))
+    count = is_word.sum(1, keepdim=True)
+    share = ((count - 1) / (_SENTENCE_WORDS - 1)).clamp(max=1)
+    each = alone.lerp(accuracy + _ABOVE_WORDS, share)
+    mean = (each * is_word).sum(1, keepdim=True) / count
+    follows = is_word.new_tensor([n in _FOLLOW_WORDS for n in SENTENCE_SCORES])
+    return mean.where(follows | (count == 1), BEST)
+
+
 def _summary(inputs: RaterInputs) -> Tensor:
-    cues, pooled, words = inputs
-    means = cues.phones.sum(1) / (words >= 0).sum(1, keepdim=True)
-    return torch.cat([pooled, _CUE_GAIN * means, _CUE_GAIN * cues.sentence], 1)
+    cues = inputs.cues
+    means = cues.phones.sum(1) / (inputs.words >= 0).sum(1, keepdim=True)
+    return torch.cat(
+        [inputs.pooled, _CUE_GAIN * means, _CUE_GAIN * cues.sentence], 1
+    )

@@ -15,7 +15,7 @@ _WITHOUT_R = (
 # Each applies to words with a spelling: bath, half, lot, new, and dictionary.
 _BRITISH = (
     (
-        r"mand|a(ss|s[kpt]|ff|ft|th|nce|nch|nt|n't|ns|mple)|alf|augh|aunt|aph|ana",
+        r"mand|a(ss|s[kpt]|ff|ft|th|nc[eh]|nt|n't|ns|mple)|alf|augh|aunt|aph|ana",
         r"\bAE1(?= (?:S|F|TH|DH|N [SCDT]\w*|M P|N AH0)\b)",
         "AA1",
     ),

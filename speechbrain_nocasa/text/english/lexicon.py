@@ -75,6 +75,9 @@ def _from_known_words(word: str) -> Iterator[str]:
     known = _dictionary()
     if len(word) > _LONGEST_COMPOUND:
         return
+    american = re.sub("is(?=e|ing|ation)", "iz", word.replace("our", "or"))
+    if american in known:
+        yield known[american]
     if match := re.fullmatch(r"(.{3,}?)('s|(?<!s)s|ed|ing|ly|ness|er)", word):
         stem, ending = match.groups()
         stems = [stem, stem + "e", re.sub(r"(.)\1$", r"\1", stem)]

@@ -61,20 +61,20 @@ class EpitranReader(PromptReader):
     def __init__(self, orthography: Orthography) -> None:
         self.orthography = orthography
         self._epitran = epitran_for(orthography.epitran)
-        spellings = self._epitran.epi.g2p
-        self._letters = {*"".join(spellings), "'"}
+        spellings = [*self._epitran.epi.g2p]
+        self._scripts = {_script(letter) for letter in "".join(spellings)} - {
+            ""
+        }
         said = [*map(self._epitran.transliterate, spellings)]
         own = {phone for ipa in said for phone in common_phones(ipa)}
         merges = orthography.merges
-        # What each phone of the whole inventory counts as in this language.
-        self.heard_as = {
+        heard_as = {
             phone: merges.get(phone) or merges.get(nearest, nearest)
             for phone, nearest in nearest_phones(own).items()
         }
-        units = {
-            phone: INVENTORY.units[phone] for phone in self.heard_as.values()
-        }
+        units = {phone: INVENTORY.units[phone] for phone in heard_as.values()}
         super().__init__(Vocabulary(units, INVENTORY.blank, None))
+        self.heard_as = heard_as
 
     def ipa(self, unit: str) -> str:
         """Return the unit, which is in the IPA already."""
@@ -113,7 +113,7 @@ class EpitranReader(PromptReader):
         if foreign := [
             repr(c)
             for c in dict.fromkeys(text)
-            if not (is_mark(c) or self._is_own(c))
+            if not (is_mark(c) or _is_sign(c) or _script(c) in self._scripts)
         ]:
             raise InputError(
                 f"{self.orthography.name} has no {', '.join(foreign)}, as in "
@@ -135,14 +135,6 @@ class EpitranReader(PromptReader):
             self._refuse_unknown(units)
         return Word(text, offset, (self._tokens(phones),))
 
-    def _is_own(self, character: str) -> bool:
-        lower = character.lower()
-        plain = unicodedata.normalize("NFD", lower)[0]
-        return (
-            bool({lower, plain} & self._letters)
-            or unicodedata.category(character)[0] == "M"
-        )
-
     def _phones(self, text: str) -> list[str]:
         words = map(self._epitran.transliterate, split_letters(text))
         return self._own(common_phones("".join(words)))
@@ -156,3 +148,13 @@ class EpitranReader(PromptReader):
         return tuple(
             self.vocabulary.units[phone] for phone in self._own(phones)
         )
+
+
+def _script(character: str) -> str:
+    """Return "LATIN", "TAMIL" or the like, and for what is no letter ""."""
+    name = unicodedata.name(character, "") if character.isalpha() else ""
+    return name.partition(" ")[0]
+
+
+def _is_sign(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
