@@ -1,0 +1,191 @@
+"""The shipped models, on synthetic speech. They download their backbone."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from tiny import ROOT, SAMPLE, SAMPLE_ROWS, speech
+
+from speechbrain_nocasa import InputError, PronunciationScorer
+from speechbrain_nocasa.audio import encode_audio
+from speechbrain_nocasa.models.languages import (
+    ENGLISH_MODEL,
+    MULTILINGUAL_MODEL,
+)
+from speechbrain_nocasa.text.english.lexicon import look_up
+
+PROMPT = "Open the small box"
+CLEAN = [i for i, row in enumerate(SAMPLE_ROWS) if row["score"] == "5"]
+
+
+def said(text):
+    """Return a clip in which that was said, and what its prompt was."""
+    index = [row["said"] for row in SAMPLE_ROWS].index(text)
+    return (speech(index), 16000), SAMPLE_ROWS[index]["text"]
+
+
+def marked(result):
+    return [word.text for word in result.words if word.verdict != "correct"]
+
+
+@pytest.fixture(scope="module")
+def scorer():
+    return load_or_skip()
+
+
+def load_or_skip(language=None):
+    try:
+        return PronunciationScorer.from_pretrained(language=language)
+    except InputError as error:
+        if "CI" in os.environ or "cannot load the backbone" not in str(error):
+            raise
+        pytest.skip(f"the backbone cannot be downloaded: {error}")
+
+
+@pytest.mark.parametrize(
+    "folder, licence",
+    [(ENGLISH_MODEL, "CC BY 4.0"), (MULTILINGUAL_MODEL, "CC0")],
+)
+def test_they_are_small_and_credit_their_data(folder, licence):
+    assert sum(f.stat().st_size for f in folder.iterdir()) < 15e6
+    assert licence in (folder / "README.md").read_text()
+
+
+def test_the_command_needs_no_model_or_slow_import_and_prints_json_alone(
+    scorer,
+):
+    take, prompt = SAMPLE / "audio/016.opus", "“Open the small box!”"
+    script = (
+        "import sys; sys.modules.update(transformers=None, speechbrain=None);"
+        "from speechbrain_nocasa.apps.cli import main; main()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, "score", take, prompt, "--json"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    result = json.loads(done.stdout)
+    assert result["scores"] == pytest.approx(
+        scorer.score(take, PROMPT).scores, abs=0.01
+    )
+    assert [word["verdict"] for word in result["words"]] == ["correct"] * 4
+
+
+def test_the_compiled_backbone_stays_near_the_exact_one(scorer):
+    takes = [(speech(index), 16000) for index in CLEAN[:10]]
+    prompts = [SAMPLE_ROWS[index]["text"] for index in CLEAN[:10]]
+    exact = PronunciationScorer.from_pretrained(exact=True)
+    ours, theirs = (
+        np.array([r.scores["total"] for r in results])
+        for results in (s.score_batch(takes, prompts) for s in (scorer, exact))
+    )
+    assert 0 < np.abs(ours - theirs).mean() < 0.15
+
+
+def test_a_changed_sound_is_mostly_the_lowest_and_named(scorer):
+    lowest = named = 0
+    for index in CLEAN[:10]:
+        prompt = SAMPLE_ROWS[index]["text"]
+        phones = [[*look_up(word.lower())[0]] for word in prompt.split()]
+        spoken, phones[1][0] = phones[1][0][:2], "CH"
+        words = scorer.score((speech(index), 16000), prompt, phones).words
+        units = [unit for word in words for unit in word.units]
+        lowest += min(units, key=lambda unit: unit.score).unit == "CH"
+        unit = words[1].units[0]
+        named += unit.heard == unit.likeliest[0].unit == spoken
+    assert lowest >= 8 and named >= 5
+
+
+def test_another_sentence_silence_and_room_noise_get_no_score(scorer):
+    room = np.random.default_rng(0).normal(0, 0.003, 48000)
+    results = scorer.score_batch(
+        [(samples, 16000) for samples in (speech(15), np.zeros(48000), room)],
+        ["Three fish are in my tea", PROMPT, PROMPT],
+    )
+    assert [r.status for r in results] == [
+        "off_prompt",
+        "no_speech",
+        "no_speech",
+    ]
+
+
+def test_the_microphone_hardly_matters(scorer):
+    takes = [
+        (speech(15), 16000),
+        (speech(15) / 100, 16000),
+        (np.pad(speech(15), (32000, 0)), 16000),
+        encode_audio(speech(15), "ipod", "aac", 44100),
+    ]
+    first, *others = scorer.score_batch(takes, [PROMPT] * 4)
+    for other in others:
+        assert other.scores["total"] == pytest.approx(
+            first.scores["total"], abs=0.4
+        )
+
+
+def test_a_long_passage_is_scored_to_its_end(scorer):
+    clean = CLEAN[:60]
+    samples = np.concatenate([np.pad(speech(i), (0, 3200)) for i in clean])
+    prompt = ". ".join(SAMPLE_ROWS[i]["text"] for i in clean)
+    assert len(samples) > 75 * 16000 and len(prompt) > 900
+    result = scorer.score((samples, 16000), prompt)
+    assert (
+        len(result.words) == len(prompt.split()) and result.completeness > 0.97
+    )
+    assert result.words[-1].end == pytest.approx(len(samples) / 16000, abs=0.5)
+
+
+def test_slips_in_a_robotic_voice_are_marked_far_more_than_right_words(scorer):
+    found, false = [], []
+    for index, row in enumerate(SAMPLE_ROWS[:120]):
+        if row["score"] == "4":
+            result = scorer.score((speech(index), 16000), row["text"])
+            for word, spoken in zip(
+                result.words, row["said"].split(), strict=True
+            ):
+                is_marked = word.verdict != "correct"
+                assert is_marked == (word.score < 7)
+                (false if spoken == word.text else found).append(is_marked)
+    assert np.mean(found) > max(0.25, 4 * np.mean(false))
+
+
+def test_a_drill_tells_a_pair_apart_and_hears_neither_in_other_speech(scorer):
+    texts = ["they play with sand", "they pray with sand"]
+    for text in texts:
+        assert scorer.choose(said(text)[0], texts).choice == text
+    assert scorer.choose((speech(15), 16000), texts).choice is None
+
+
+def test_a_word_of_another_sound_gets_a_low_total(scorer):
+    box = scorer.score((speech(15), 16000), PROMPT).words[-1]
+    take = speech(15)[round((box.start - 0.05) * 16000) :], 16000
+    right, wrong = (scorer.score(take, text) for text in ("box", "elephant"))
+    assert marked(right) == [] and marked(wrong) == ["elephant"]
+    assert wrong.scores["total"] < 5 < right.scores["total"]
+
+
+def test_stress_is_heard_where_it_is_and_not_where_it_is_asked_for(scorer):
+    def first_word(phones):
+        given = [phones, None, None, None]
+        return scorer.score((speech(15), 16000), PROMPT, given).words[0]
+
+    right, moved = first_word("ˈoʊpən"), first_word("oʊˈpʌn")
+    assert right.verdict == "correct" and moved.verdict == "mispronounced"
+    assert moved.scores["stress"] < 7 < right.scores["stress"]
+    assert [(s.stressed, s.heard_stressed) for s in moved.syllables] == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_a_malay_reader_is_followed_over_the_same_backbone(scorer):
+    malay = load_or_skip("Malay")
+    assert malay._network.encoder is scorer._network.encoder
+    take = ROOT / "tests/samples/school/m1-2.opus"
+    assert marked(malay.score(take, "Saya suka buku")) == []
+    assert marked(malay.score(take, "Saya makan buku")) == ["makan"]
+    assert marked(malay.score(take, "Saya suka membaca buku")) == ["membaca"]
