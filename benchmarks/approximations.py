@@ -49,6 +49,8 @@ def english(run: Path, split: str, model: str | None) -> None:
         for key, scores in zip(
             SCORE_KEYS, zip(*rows, strict=True), strict=True
         ):
+            if key == "word_stress":  # Scoring takes it from the strict head.
+                continue
             rated = np.concatenate([s.ratings[key] for s in sentences])
             print(f"  {key} {np.corrcoef(torch.cat(scores), rated)[0, 1]:.4f}")
 

@@ -2,8 +2,9 @@
 
 python benchmarks/passages.py RUN [--model M]
 
-RUN is as for feedback.py. A passage is its test sentences in a row, with every
-tenth left unread and every tenth read twice. Each runs in a new process.
+RUN is the output folder of the speechocean762 recipe. A passage is its test
+sentences in a row, with every tenth left unread and every tenth read twice.
+Each runs in a new process.
 """
 
 import argparse

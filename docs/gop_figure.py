@@ -20,7 +20,7 @@ def main(path: str) -> None:
     network, intake, *_ = open_model("facebook/wav2vec2-base-960h")
     vocabulary = network.vocabulary
     samples = torch.from_numpy(intake.load(TAKE))
-    log_probs, _, frames = network.encode(
+    log_probs, _, frames, *_ = network.encode(
         network.encoder.frozen_part([samples])
     )
     tokens = torch.tensor([vocabulary.encode(PROMPT)])
