@@ -9,7 +9,7 @@ import pytest
 from tiny import ROOT, SAMPLE, SAMPLE_ROWS
 
 from speechbrain_nocasa.apps import cli
-from speechbrain_nocasa.text.phonemes import ipa_converter
+from speechbrain_nocasa.text.phonemes import epitran_for
 
 HOST = """
 import multiprocessing, os, sys
@@ -71,7 +71,7 @@ def test_kernels_compile_with_no_place_to_keep_them():
 
 def test_tamil_is_converted_in_a_windows_locale(monkeypatch):
     monkeypatch.setattr(io, "text_encoding", lambda name, *_: name or "cp1252")
-    assert ipa_converter.__wrapped__("tam-Taml")("பால்") == ["p", "aː", "l"]
+    assert epitran_for.__wrapped__("tam-Taml").transliterate("பால்") == "paːl"
 
 
 def test_tamil_is_printed_into_a_windows_pipe(monkeypatch):

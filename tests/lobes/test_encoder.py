@@ -58,7 +58,7 @@ def test_a_batch_equals_transformers_on_each_clip_alone(tmp_path, family):
         encoder = CTCEncoder(
             backbone, masking=BlockMasking(0.1, 2, 0.1, 2), **option
         )
-        log_probs, _, lengths = encode(encoder.eval(), clips)
+        log_probs, _, lengths, *_ = encode(encoder.eval(), clips)
         assert lengths.tolist() == [
             backbone.frames(len(clip)) for clip in clips
         ]
