@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from ..feedback.frames import Frames
 from ..feedback.reading import follow
-from ..lobes.network import CTCNetwork, Rating, Words
-from ..text.prompts import Word, join_words
+from ..lobes.network import CTCNetwork, Rating
+from ..text.prompts import Tokens, Word, join_words
 from ..text.vocabulary import frames_needed
 
 _DOUBTED_ACCURACY = 8.0
 
 
 def rate_best_forms(
-    network: CTCNetwork, frames: Frames, words: Sequence[Word], forms: Words
-) -> tuple[Words, Rating]:
+    network: CTCNetwork,
+    frames: Frames,
+    words: Sequence[Word],
+    forms: list[Tokens],
+) -> tuple[list[Tokens], Rating]:
     """Rate the words in these forms, or in others that a strict head hears.
 
     The learners' head chose `forms`, and hardly tells one from another.
@@ -32,7 +35,7 @@ def rate_best_forms(
         if attempt.word in doubted and not attempt.unheard:
             others[attempt.word] = attempt.tokens
     fits = frames_needed(join_words(others, vocabulary)) <= len(frames)
-    if others == [*forms] or not fits:
+    if others == forms or not fits:
         return forms, rating
     trials = (forms, rating), (others, network.rate(frames.encoded, others))
     return max(trials, key=lambda trial: sum(_accuracies(trial[1])))
