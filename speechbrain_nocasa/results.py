@@ -122,6 +122,8 @@ class WordFeedback:
         Of the last attempt.
     repeats : int
         How many earlier attempts there were.
+    self_corrected : bool
+        Whether one of those was wrong, and the last is correct.
     guessed : bool
         The dictionary lacks the word, so its phones are a guess.
     units : tuple of UnitFeedback
@@ -145,14 +147,52 @@ class WordFeedback:
     units: tuple[UnitFeedback, ...] = ()
     added: tuple[AddedSound, ...] = ()
     syllables: tuple[Syllable, ...] = ()
+    self_corrected: bool = False
+
+
+@dataclass(frozen=True)
+class Insertion:
+    """Something said that the prompt does not have.
+
+    Attributes
+    ----------
+    after : int
+        The index of the prompt's word before it, or -1.
+    start, end : float
+        When it was said.
+    kind : str
+        "word" for one or more words, "filler" for a sound such as "um", or
+        "other_speech" for talk before the reading or after it.
+    heard : str
+        Its sounds, in the IPA from a model over phones.
+    """
+
+    after: int
+    start: float
+    end: float
+    kind: Literal["word", "filler", "other_speech"] = "word"
+    heard: str = ""
 
 
 @dataclass(frozen=True)
 class Pause:
-    """A silence between words, in seconds from the start of the recording."""
+    """A silence between words.
+
+    Attributes
+    ----------
+    start, end : float
+        From the start of the recording.
+    after : int or None
+        The index of the prompt's word before it, or -1. None if the words'
+        times are not known.
+    is_hesitation : bool or None
+        Whether it is long, and where the prompt has no punctuation.
+    """
 
     start: float
     end: float
+    after: int | None = None
+    is_hesitation: bool | None = None
 
     @property
     def seconds(self) -> float:
@@ -248,8 +288,8 @@ class PronunciationResult:
     ----------
     status : str
         "ok", "no_speech", "too_short", "off_prompt", or in a batch "error".
-    prompt : str
-        As it was given.
+    prompt : str or None
+        As it was given. None for a free answer.
     scores : dict or None
         From the English model, "total", "accuracy", "fluency" and "prosody" out
         of 10. From a model over levels, the likeliest as "total". A plain CTC
@@ -268,6 +308,14 @@ class PronunciationResult:
         From a GOP model or a plain CTC model.
     message : str or None
         Why there is no score.
+    insertions : tuple of Insertion, or None
+        The words and fillers that were added to the reading.
+    other_speech : tuple of Insertion, or None
+        Any talk before the reading or after it, which is not scored.
+    measures : Measures or None
+        Words correct, pace and pauses, wherever there are `words`.
+    transcript : str or None
+        Of a free answer. Its `words` are these, and their offsets are in it.
 
     Example
     -------
@@ -276,7 +324,7 @@ class PronunciationResult:
     """
 
     status: Status
-    prompt: str
+    prompt: str | None
     scores: dict[str, Level] | None = None
     probabilities: dict[str, float] | None = None
     confidence: float | None = None
@@ -285,10 +333,15 @@ class PronunciationResult:
     review_reasons: tuple[str, ...] | None = None
     words: tuple[WordFeedback, ...] | None = None
     message: str | None = None
+    insertions: tuple[Insertion, ...] | None = None
+    other_speech: tuple[Insertion, ...] | None = None
+    measures: Measures | None = None
+    transcript: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that have a value, as JSON would give them."""
-        return _as_json(asdict(self))
+        measures = self.measures.to_dict() if self.measures else None
+        return _as_json(asdict(self) | {"measures": measures})
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ def _add_score(commands: Any) -> None:
     )
     parser.add_argument("audio", metavar="AUDIO", help=_AUDIO)
     parser.add_argument(
-        "prompt", metavar="PROMPT", help="what the learner was asked to say"
+        "prompt",
+        metavar="PROMPT",
+        nargs="?",
+        help="what the learner was asked to say; omit it for a free answer",
     )
     parser.add_argument("--model", help=_OR_SHIPPED)
     _add_network(parser)
@@ -236,6 +239,14 @@ def _add_serve(commands: Any) -> None:
             default=default,
             help=f"{meaning} ({default})",
         )
+    parser.add_argument(
+        "--allow-origin",
+        metavar="URL",
+        action="append",
+        default=[],
+        help="a web app that may call this server, like https://example.org; "
+        "give it once for each",
+    )
     parser.set_defaults(run=_serve)
 
 
@@ -247,7 +258,8 @@ def _serve(args: argparse.Namespace) -> None:
     choices = [_choice(args, model, None) for model in args.model or [None]]
     if args.asr is not None:
         choices.append(_choice(args, None, args.asr))
-    serve(choices, args.host, args.port, args.max_queue, args.max_upload)
+    limits = args.max_queue, args.max_upload
+    serve(choices, args.host, args.port, *limits, args.allow_origin)
 
 
 def _add_table(commands: Any) -> None:

@@ -24,6 +24,7 @@ def serve(
     port: int,
     max_queue: int,
     max_upload_mb: float,
+    allowed_origins: Sequence[str] = (),
 ) -> None:
     """Serve at most one model of each kind."""
     if max_queue < 1 or not 0 < max_upload_mb < 1e6:
