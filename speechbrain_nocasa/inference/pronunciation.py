@@ -142,7 +142,7 @@ class PronunciationScorer:
                 "this model only rates, and cannot tell texts apart"
             )
         choice.check_count(texts)
-        options = {text: self._words(text) for text in texts}
+        options = {text: self.check_prompt(text) for text in texts}
         choice.check_distinct(texts, options)
         samples = load_audio(recording, CLIP_SECONDS)
         shortest = min(texts, key=lambda t: len(intake.tokens(options[t])))
@@ -162,15 +162,18 @@ class PronunciationScorer:
             )
         return ChoiceResult("ok", best, chances)
 
-    def _words(
+    def check_prompt(
         self, prompt: str, pronunciations: Pronunciations | None = None
     ) -> list[Word]:
+        """Return a prompt's words, or raise the `InputError` of `score`."""
         reader = self._model.intake.reader
         if pronunciations is None and isinstance(reader, EnglishReader):
             check_english(prompt, self._language_is_assumed)
         elif pronunciations is None and isinstance(reader, EpitranReader):
             check_not_english(prompt, reader.orthography.name)
-        return reader.read(prompt, pronunciations)
+        words = reader.read(prompt, pronunciations)
+        self._network.check_prompt(prompt)
+        return words
 
     def _admit(
         self,
@@ -180,8 +183,7 @@ class PronunciationScorer:
     ) -> Take | PronunciationResult:
         network = self._network
         try:
-            words = self._words(prompt, pronunciations)
-            network.check_prompt(prompt)
+            words = self.check_prompt(prompt, pronunciations)
             longest = (
                 RECORDING_SECONDS if network.gives_feedback else CLIP_SECONDS
             )

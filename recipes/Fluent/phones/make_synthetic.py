@@ -34,6 +34,9 @@ from speechbrain_nocasa.text.english.lexicon import look_up
 
 MODEL, RATE = "onnx-community/Kokoro-82M-v1.0-ONNX", 24000
 SINGLE_WORDS, SOUND_MISTAKES, STRESS_MISTAKES = 0.15, 0.3, 0.35
+# A stress drill has the most long words of this many phrases, and they tell
+# little of their stress, so that a head must listen for it.
+DRILL_PHRASES, DRILL_STRESS_MISTAKES = 12, 0.65
 # Kokoro's symbols, where they are not the IPA's.
 AMERICAN = IPA | {"AW": "W", "AY": "I", "EY": "A", "OW": "O", "OY": "Y"}
 AMERICAN |= {"CH": "ʧ", "JH": "ʤ", "AH0": "ə", "ER": "ɜɹ", "ER0": "əɹ"}
@@ -80,7 +83,13 @@ def draw_words(lines: Sequence[list[str]], draw: random.Random) -> list[str]:
             return words
 
 
-def pronounce(word: str, is_british: bool, draw: random.Random) -> Phones:
+def long_words(words: Sequence[str]) -> int:
+    return sum(sum(map(is_vowel, look_up(word)[0])) > 1 for word in words)
+
+
+def pronounce(
+    word: str, is_british: bool, stress_mistakes: float, draw: random.Random
+) -> Phones:
     """Return a word's phones, at times with a mistake."""
     right = look_up(word)[0]
     if is_british:
@@ -88,7 +97,7 @@ def pronounce(word: str, is_british: bool, draw: random.Random) -> Phones:
         right = tuple(accents.without_r(vowels).split())
     if word in accents.WEAK_WORDS:
         return tuple(re.sub("[12]", "0", phone) for phone in right)
-    if draw.random() < STRESS_MISTAKES and (
+    if draw.random() < stress_mistakes and (
         moved := confusions.move_stress(right, draw)
     ):
         return moved
@@ -123,11 +132,16 @@ def main(args: argparse.Namespace) -> None:
     voices, speak = sorted(args.voices.glob("[ab]*.bin")), Kokoro(args.threads)
     args.out.mkdir(parents=True, exist_ok=True)
     rows = []
-    for number in trange(args.clips):
+    for number in trange(args.clips + args.stress_drills):
         draw, voice = random.Random(number), voices[number % len(voices)]
         is_british = voice.name.startswith("b")
-        words = draw_words(lines, draw)
-        said = [pronounce(word, is_british, draw) for word in words]
+        phrases, moved = 1, STRESS_MISTAKES
+        if number >= args.clips:
+            phrases, moved = DRILL_PHRASES, DRILL_STRESS_MISTAKES
+        words = max(
+            (draw_words(lines, draw) for _ in range(phrases)), key=long_words
+        )
+        said = [pronounce(word, is_british, moved, draw) for word in words]
         path = args.out / f"{number:05d}.flac"
         if not path.exists():
             symbols = " ".join(
@@ -155,5 +169,6 @@ if __name__ == "__main__":
         "transcripts", type=Path, nargs="+", help="lines of an id and words"
     )
     parser.add_argument("--clips", type=int, default=1000)
+    parser.add_argument("--stress-drills", type=int, default=600)
     parser.add_argument("--threads", type=int, default=0)
     main(parser.parse_args())
