@@ -2,15 +2,20 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, islice, product
+
+import regex
 
 from ...errors import InputError
 from ..prompts import PromptReader, Word, is_mark
 from ..spelling import split_letters
 from . import lexicon
 from .arpabet import ARPABET, IPA, Phones, from_ipa, syllables, unstressed
+from .graphemes import letter_spans
 from .numerals import readings
 
+_LONGEST_WORD = 50
 _MOST_VARIANTS = 24
 _VARIANTS_OF_A_READING = 4
 
@@ -33,6 +38,18 @@ class EnglishReader(PromptReader):
     def ipa(self, unit: str) -> str:
         """Return a phone in the IPA."""
         return IPA[unit]
+
+    def letters(self, text: str, units: Sequence[str]) -> list[range]:
+        """Return the letters of each phone, unless they do not spell the word.
+
+        Example
+        -------
+        >>> EnglishReader().letters("Thigh", ["TH", "AY"])
+        [range(0, 2), range(2, 5)]
+        >>> EnglishReader().letters("2", ["T", "UW"])
+        []
+        """
+        return [*_letters(text, tuple(units))]
 
     def syllables(self, units: Sequence[str]) -> list[range]:
         """Return the places of each syllable's phones."""
@@ -80,6 +97,21 @@ def word_of_phones(
     return Word(
         text, offset, (*stresses,), guessed, {} if guessed else stresses
     )
+
+
+@lru_cache(maxsize=2**14)
+def _letters(text: str, phones: Phones) -> list[range]:
+    typed = [*regex.finditer(r"\X", text)]
+    plain = "".join(
+        unicodedata.normalize("NFD", letter[0].lower())[0] for letter in typed
+    )
+    is_spelled = all(c.isalpha() or is_mark(c) for c in plain)
+    if not is_spelled or max(len(plain), len(phones)) > _LONGEST_WORD:
+        return []
+    return [
+        range(typed[span[0]].start(), typed[span[-1]].end())
+        for span in letter_spans(plain, phones)
+    ]
 
 
 def _refuse_foreign(spoken: str, text: str) -> None:
