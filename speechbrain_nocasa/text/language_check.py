@@ -8,8 +8,8 @@ import unicodedata
 
 from ..errors import InputError
 from .english.lexicon import look_up
-from .prompts import typed_words
 from .spelling import check_length, split_letters
+from .words import typed_words
 
 # The dictionary has most short strings, as names, so the commonest words of a
 # language tell more than it does. Other languages have the _SHARED ones too.

@@ -9,8 +9,9 @@ from typing import IO, Any
 
 from ..errors import InputError
 from .english.arpabet import IPA, unstressed
-from .english.lexicon import guess, look_up
+from .english.lexicon import pronounce
 from .languages import CMUDICT
+from .spelling import without_accents
 
 _PANPHON_LOCK = threading.Lock()
 
@@ -75,5 +76,6 @@ def _panphon_in_utf8() -> Iterator[None]:
 
 
 def _english_phones(word: str) -> list[str]:
-    usual, *_ = look_up(word) or guess(word)
-    return [IPA.get(phone, phone) for phone in unstressed(usual)]
+    if not (variants := pronounce(without_accents(word))):
+        return [*word]
+    return [IPA[phone] for phone in unstressed(variants[0])]

@@ -1,14 +1,14 @@
 """A prompt's words, each with the ways in which it may be said."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..errors import InputError
-from .spelling import check_length, is_silent
+from .spelling import check_length
 from .vocabulary import Vocabulary
+from .words import TypedWord, typed_words
 
 Tokens = tuple[int, ...]
 # For each word: its units, as a list or with spaces between, or else None.
@@ -76,8 +76,9 @@ class PromptReader:
                 f"give a list of pronunciations, one for each of the prompt's "
                 f"{len(found)} word(s)"
             )
+        whole = TypedWord(prompt)
         return [
-            self._usual_word(text, offset)
+            self._usual_word(whole.part(offset, offset + len(text)))
             if given is None
             else self._given_word(text, offset, _listed(given))
             for (offset, text), given in zip(found, pronunciations, strict=True)
@@ -98,7 +99,7 @@ class PromptReader:
     def _split(self, prompt: str) -> Iterator[tuple[int, str]]:
         return typed_words(prompt)
 
-    def _usual_word(self, text: str, offset: int) -> Word:
+    def _usual_word(self, typed: TypedWord) -> Word:
         raise NotImplementedError
 
     def _given_word(self, text: str, offset: int, units: list[str]) -> Word:
@@ -137,8 +138,9 @@ class AlphabetReader(PromptReader):
         in_phones = self.vocabulary.reads_as_phones(prompt)
         return _phone_groups(prompt) if in_phones else typed_words(prompt)
 
-    def _usual_word(self, text: str, offset: int) -> Word:
-        return Word(text, offset, (tuple(self.vocabulary.encode(text)),))
+    def _usual_word(self, typed: TypedWord) -> Word:
+        tokens = tuple(self.vocabulary.encode(typed.text))
+        return Word(typed.text, typed.offset, (tokens,))
 
 
 def join_words(
@@ -161,28 +163,9 @@ def split_pronunciations(text: str) -> Pronunciations | None:
     return [p.strip() or None for p in text.split("|")] if text else None
 
 
-def typed_words(prompt: str) -> Iterator[tuple[int, str]]:
-    """Give each word's offset and text, less the punctuation around it."""
-    for match in re.finditer(r"[^\s—–…]+", prompt):
-        said = [i for i, c in enumerate(match[0]) if not is_mark(c)]
-        if said:
-            sign = re.match(r"-?\.?(?=\d)", match[0])  # As in -3 and .5
-            first = 0 if sign else said[0]
-            yield match.start() + first, match[0][first : said[-1] + 1]
-
-
 def _phone_groups(prompt: str) -> Iterator[tuple[int, str]]:
     for match in re.finditer(r"[^|\s]([^|]*[^|\s])?", prompt):
         yield match.start(), match[0]
-
-
-def is_mark(character: str) -> bool:
-    """Whether a reader passes over a character."""
-    return (
-        is_silent(character)
-        or character in "´`"
-        or unicodedata.category(character) == "Cf"
-    )
 
 
 def _listed(given: Sequence[str]) -> list[str]:

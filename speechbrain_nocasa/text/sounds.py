@@ -1,25 +1,26 @@
 """Prompts and transcripts as sounds, so that their spelling does not matter."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, groupby
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
+
 from ..errors import InputError
-from .english.arpabet import ARPABET, IPA
-from .english.numerals import readings
-from .english.reader import EnglishReader
+from .english.arpabet import ARPABET, IPA, unstressed
+from .english.lexicon import american_spelling, look_up, pronounce
+from .english.reader import EnglishReader, english_word
+from .english.readings import readings
 from .languages import CMUDICT
 from .phonemes import epitran_for
 from .phonemic.inventory import common_phones
-from .prompts import typed_words
 from .spelling import is_in_words, split_letters, spoken_words
+from .words import TypedWord, typed_words
 
 Sounds = tuple[str, ...]
-# A number may have these inside it, and a word may not.
-_BETWEEN_WORDS = re.compile(r"[^,;:!?\"“”()\[\]/]+")
 
 
 class SoundedWord(NamedTuple):
@@ -43,8 +44,8 @@ def sound_out(text: str, ipa_code: str | None) -> list[SoundedWord]:
     [('f', 'ɔ', 'ɹ'), ('f', 'ɔ', 'ɹ')]
     """
     return [
-        SoundedWord(word, offset, *sounds)
-        for offset, word in _words(text)
+        SoundedWord(word.text, word.offset, *sounds)
+        for word in _in_context(text)
         if (sounds := _sounds(word, ipa_code))
     ]
 
@@ -56,52 +57,77 @@ def check_prompt(prompt: str, ipa_code: str | None) -> None:
 
 
 def written_out(prompt: str, heard: list[str]) -> list[str]:
-    """Return a prompt's words, with English numbers as they were `heard`.
+    """Return a prompt's words, with English short forms as they were `heard`.
 
     Example
     -------
-    >>> written_out("Room 101", ["room", "one", "oh", "one"])
+    >>> written_out("Rm. 101", ["room", "one", "oh", "one"])
     ['room', 'one', 'oh', 'one']
     """
-    if is_in_words(prompt):
-        return split_letters(prompt)
-    said = f" {' '.join(heard)} "
-    words: list[str] = []
-    for _, text in typed_words(prompt):
-        for ways in readings(text):
-            spelled = [*map(split_letters, ways)]
-            found = [way for way in spelled if f" {' '.join(way)} " in said]
-            longest = max(found or spelled[:1], key=len)
-            words += longest
-    return words
+    spellings = {american_spelling(word): word for word in heard}
+    options = [
+        [[_respelled(word, spellings) for word in way] for way in _ways(typed)]
+        for typed in _in_context(prompt)
+    ]
+    chosen, said = [ways[0] for ways in options], {*heard}
+    for n, ways in enumerate(options):
+        if found := [way for way in ways[1:] if {*way} <= said]:
+            before, after = [*chain(*chosen[:n])], [*chain(*chosen[n + 1 :])]
+            errors = [
+                Levenshtein.distance(before + way + after, heard)
+                for way in (ways[0], *found)
+            ]
+            chosen[n] = [ways[0], *found][errors.index(min(errors))]
+    return [*chain(*chosen)]
 
 
-def _words(text: str) -> Iterator[tuple[int, str]]:
+def _in_context(text: str) -> Iterator[TypedWord]:
+    whole = TypedWord(text)
     for offset, word in typed_words(text):
-        if re.search(r"\d", word):
-            yield offset, word
-            continue
-        for part in _BETWEEN_WORDS.finditer(word):
-            for inner, piece in typed_words(part[0]):
-                yield offset + part.start() + inner, piece
+        yield whole.part(offset, offset + len(word))
 
 
-@lru_cache(maxsize=2**14)
+def _respelled(word: str, heard: dict[str, str]) -> str:
+    """Spell a word as the transcript does, if one is British and one not."""
+    other = heard.get(american_spelling(word), word)
+    if other == word or not (look_up(word) or look_up(other)):
+        return word
+    own, others = ({*map(unstressed, pronounce(w))} for w in (word, other))
+    return other if own & others else word
+
+
+def _ways(word: TypedWord) -> list[list[str]]:
+    ways = [split_letters(word.text)]
+    with suppress(InputError):
+        spoken = [split_letters(" ".join(way)) for way in readings(word)]
+        ways = ways + spoken if is_in_words(word.text) else spoken
+    return [way for way, _ in groupby(ways)]
+
+
+def _english_sounds(typed: TypedWord) -> tuple[tuple[Sounds, ...], bool]:
+    word = english_word(typed)
+    variants = (
+        tuple(IPA[ARPABET.names[token]] for token in tokens)
+        for tokens in word.variants
+    )
+    return (*variants,), not word.guessed
+
+
 def _sounds(
-    text: str, ipa_code: str | None
+    word: TypedWord, ipa_code: str | None
 ) -> tuple[tuple[Sounds, ...], bool] | None:
     if ipa_code == CMUDICT:
         with suppress(InputError):
-            [word, *_] = EnglishReader().read(text)
-            variants = (
-                tuple(IPA[phone] for phone in ARPABET.decode(tokens))
-                for tokens in word.variants
-            )
-            return (*variants,), not word.guessed
+            return _english_sounds(word)
+    sounds = _spelled_sounds(word.text, ipa_code)
+    return ((sounds,), False) if sounds else None
+
+
+@lru_cache(maxsize=2**14)
+def _spelled_sounds(text: str, ipa_code: str | None) -> Sounds:
     parts = split_letters(text)
     if ipa_code and ipa_code != CMUDICT:
         ipa = "".join(map(epitran_for(ipa_code).transliterate, parts))
         if phones := common_phones(ipa):
-            return (tuple(phones),), False
-    letters = unicodedata.normalize("NFD", "".join(parts))
-    return ((tuple(letters),), False) if letters else None
+            return tuple(phones)
+    return tuple(unicodedata.normalize("NFD", "".join(parts)))

@@ -6,7 +6,8 @@ import unicodedata
 from ..errors import InputError
 from ..limits import PROMPT_CHARACTERS
 
-_APOSTROPHES = str.maketrans("’‘´`", "''''")
+APOSTROPHES = "'’‘‛´`ʼ′＇"
+_PLAIN_APOSTROPHES = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 # Unicode files these under punctuation, but a reader says them aloud.
 _SPOKEN_MARKS = "#%&@§‰"
 
@@ -78,13 +79,22 @@ def check_length(prompt: str) -> None:
 
 def tidy(text: str) -> str:
     """Return text in NFC, with plain apostrophes and no single quotes."""
-    text = unicodedata.normalize("NFC", text.translate(_APOSTROPHES))
+    text = unicodedata.normalize("NFC", text.translate(_PLAIN_APOSTROPHES))
     return re.sub(r"(?<!\w)'|'(?!\w)", " ", text)  # Quotation marks.
 
 
 def lower_case(text: str) -> str:
     """Lower the case, without the combining dot that "İ" would leave."""
     return text.replace("İ", "i").lower()
+
+
+def without_accents(text: str) -> str:
+    """Return text less its diacritics and its invisible characters."""
+    return "".join(
+        c
+        for c in unicodedata.normalize("NFD", text)
+        if unicodedata.category(c) not in ("Mn", "Cf")
+    )
 
 
 def is_silent(piece: str) -> bool:

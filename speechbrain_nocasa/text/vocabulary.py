@@ -125,7 +125,9 @@ class Vocabulary:
     def _spell(self, piece: str) -> list[int]:
         if piece != "'" and is_silent(piece):
             return []
-        for cased in piece, lower_case(piece), piece.upper():
+        # Some alphabets have the apostrophe as a letter of its own.
+        other = piece.replace("'", "ʼ")
+        for cased in piece, lower_case(piece), piece.upper(), other:
             for units in [cased], unicodedata.normalize("NFD", cased):
                 if all(unit in self.units for unit in units):
                     return [self.units[unit] for unit in units]

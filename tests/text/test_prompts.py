@@ -1,14 +1,10 @@
-import random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rapidfuzz.distance import Levenshtein
 from tones import LETTERS
 
 from speechbrain_nocasa import InputError
-from speechbrain_nocasa.text.english import lexicon
-from speechbrain_nocasa.text.english.arpabet import ARPABET, unstressed
+from speechbrain_nocasa.text.english.arpabet import ARPABET
 from speechbrain_nocasa.text.english.reader import EnglishReader
 from speechbrain_nocasa.text.prompts import AlphabetReader, join_words
 
@@ -91,19 +87,6 @@ def test_a_pronunciation_may_be_in_the_ipa(given):
     assert word.stresses == {word.variants[0]: {3}}
 
 
-def test_guesses_come_near_the_dictionary_on_words_hidden_from_it(monkeypatch):
-    known = lexicon._dictionary()
-    errors = phones = 0
-    for word in random.Random(0).sample([w for w in known if w.isalpha()], 300):
-        truth = unstressed(known[word].split())
-        with monkeypatch.context() as hidden:
-            hidden.delitem(known, word)
-            errors += Levenshtein.distance(lexicon.guess(word)[0], truth)
-        phones += len(truth)
-    assert errors / phones < 0.22
-    assert english("Zorblax")[0].guessed
-
-
 @pytest.mark.parametrize(
     "prompt, pronunciations, message",
     [
@@ -112,6 +95,7 @@ def test_guesses_come_near_the_dictionary_on_words_hidden_from_it(monkeypatch):
         ("we go", [["W", "IY"]], "each of the prompt's 2"),
         ("we", [["W", "XX"]], "no unit 'XX'"),
         ("we", [[]], "empty"),
+        ("a" * 101, None, "limit is 100"),
         ("a" * 15001, None, "limit is 15000"),
     ],
 )

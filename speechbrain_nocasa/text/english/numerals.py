@@ -1,146 +1,142 @@
-"""English numbers and symbols, as a reader says them."""
+"""English numbers, as a reader says them."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-_SYMBOLS = {
-    "#": "number",
-    "%": "percent",
-    "&": "and",
-    "+": "plus",
-    "=": "equals",
-    "@": "at",
-    "°": "degrees",
-    "×": "times",
-    "÷": "divided by",
-    "−": "minus",
-}
-_CURRENCIES = {
-    "$": ("dollar", "cents"),
-    "£": ("pound", "pence"),
-    "€": ("euro", "cents"),
-}
+from ..words import TypedWord
+
+# The verbose pattern of a number with no ending. Some group digits in lakhs.
+NUMBER = r"""[$£€¥₹]?
+    (?: (?:\d{1,3}(?:,\d{3})+(?!\d) | \d\d?(?:,\d\d){1,4},\d{3}(?!\d) | \d+)
+        (?:\.\d+)?
+      | (?<![\w.])\.\d+ )"""
 # Longer numbers are telephone numbers and codes.
 _MOST_DIGITS = 12
-_PARTS = re.compile(
-    r"""
-      (?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?![0-9])
-    | (?P<above>[1-9])/(?P<below>10|[2-9])(?![0-9/])
-    | (?P<minus>^-)(?=[0-9.])
-    | (?:^|(?<=^-))\.(?P<decimals>[0-9]+)
-    | (?P<currency>[$£€])?
-      (?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)
-      (?:\.(?P<fraction>[0-9]+) | (?P<ending>st|nd|rd|th|'?s)(?![a-z]))?
-    | [^0-9$£€]+
-    | .
-    """,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+_FRACTIONS = {2: ["half"], 4: ["quarter", "fourth"]}
+_DASH = "to", "minus"
+_TELEPHONE = re.compile(
+    r"(?![12]...-[12]...$)\d{3,5}-\d{4,7}|\d{1,5}(-\d{2,5}){2,4}"
 )
 
 
-def readings(written: str) -> list[list[str]]:
-    """Return each part of a written word in every usual way, likeliest first.
+def number_readings(word: TypedWord) -> Iterator[str]:
+    """Give the readings of a number or a fraction, the likeliest first.
 
     Example
     -------
-    >>> readings("$5"), readings("2nd"), readings("R&B")
-    ([['five dollars']], [['second']], [['R and B']])
-    >>> readings("1995")[0][0]
+    >>> [*number_readings(TypedWord("2nd"))]
+    ['second']
+    >>> next(number_readings(TypedWord("1995")))
     'nineteen ninety-five'
     """
-    return [
-        list(dict.fromkeys(" ".join(way.split()) for way in _ways(part)))
-        for part in _PARTS.finditer(written)
-    ]
-
-
-def _ways(part: re.Match[str]) -> Iterator[str]:
-    if part["hour"]:
-        hour, minute = _say(part["hour"]), int(part["minute"])
-        if minute:
-            yield f"{hour} {'oh' if minute < 10 else ''} {_say(minute)}"
+    if match := re.fullmatch(r"(\d+)/(\d+)", word.text):
+        is_mixed = re.search(r"\d[ -]$", word.before)
+        ways = [*_fractions(int(match[1]), int(match[2]))]
+        yield from [f"and {way}" for way in ways if is_mixed] + ways
+        for link in "over", "out of", "":
+            yield f"{say(match[1])} {link} {say(match[2])}"
+    elif match := re.fullmatch(r"([\d,.]+)([a-z']*)", word.text.lower()):
+        ending = match[2].lstrip("'")
+        ways = [*dict.fromkeys(cardinals(match[1]))]
+        if ending == "s":
+            yield from (re.sub("y$", "ie", way) + "s" for way in ways)
+            yield from [f"{ways[0]} seconds"] * (len(match[1]) < 4)
+        elif ending and "." not in match[1]:
+            counts = dict.fromkeys(_integers(match[1], as_count=True))
+            yield from map(ordinal, counts)
         else:
-            yield from (f"{hour} o'clock", hour)
-    elif part["above"]:
-        yield from _fractions(int(part["above"]), int(part["below"]))
-    elif part["minus"]:
-        yield from ("minus", "negative")
-    elif part["decimals"]:
-        yield f"point {_one_by_one(part['decimals'])}"
-    elif part["currency"]:
-        yield from _amounts(part)
-    elif part["whole"]:
-        for way in _numbers(part["whole"], part["fraction"]):
-            if not part["ending"]:
-                yield way
-            elif part["ending"].lower().lstrip("'") == "s":
-                yield re.sub("y$", "ie", way) + "s"
-            else:
-                yield _engine().ordinal(way)
-    elif part[0] in _CURRENCIES:
-        yield _CURRENCIES[part[0]][0] + "s"
-    else:
-        yield "".join(
-            f" {_SYMBOLS[c]} " if c in _SYMBOLS else c for c in part[0]
-        )
+            yield from ways
+        # A dash with spaces, or a long one, has no word of its own to be said.
+        if re.search(r"\d ?[–—] ?$|\d - $", word.before) and not ending:
+            yield from (f"{link} {way}" for link in _DASH for way in ways)
+
+
+def digit_readings(text: str) -> Iterator[str]:
+    """Give the readings of a telephone number, if this may be one."""
+    if _TELEPHONE.fullmatch(text):
+        yield from _one_by_one(text.replace("-", ""), is_code=True)
+
+
+def cardinals(number: str) -> Iterator[str]:
+    """Give the readings of digits, with any commas and decimal point."""
+    whole, _, decimals = number.partition(".")
+    if not decimals:
+        yield from _integers(whole)
+        return
+    wholes = [*_integers(whole, as_count=True)] if whole else [""]
+    for start in wholes + [""] * (whole == "0"):
+        yield from (f"{start} point {end}" for end in _one_by_one(decimals))
+    if len(decimals) == 2 and decimals[0] != "0":
+        yield f"{wholes[0]} point {say(decimals)}"
+    if decimals == "5" and whole.strip("0"):
+        yield f"{wholes[0]} and a half"
+
+
+def in_pairs(first: int | str, last: int | str) -> str:
+    """Return a year or a time as two numbers, such as "nine oh five"."""
+    rest = f"oh {say(last)}" if int(last) < 10 else say(last)
+    return f"{say(first)} {rest if int(last) else 'hundred'}"
+
+
+@lru_cache(maxsize=2**12)
+def say(number: int | str, andword: str = "and") -> str:
+    """Return a whole number in words."""
+    return _engine().number_to_words(int(number), andword=andword)
+
+
+def ordinal(words: str) -> str:
+    """Turn a number in words into its ordinal."""
+    start, space, last = words.rpartition(" ")
+    return start + space + _ordinal(last)
+
+
+def _integers(whole: str, as_count: bool = False) -> Iterator[str]:
+    digits = whole.replace(",", "")
+    is_plain = digits == whole and not as_count
+    if is_plain and re.fullmatch("1[1-9]..|20[1-9].", digits):
+        yield in_pairs(digits[:2], digits[2:])
+    is_code = len(digits) > _MOST_DIGITS or re.match("0.", digits)
+    if not is_code:
+        yield say(digits, andword="")
+        yield say(digits)
+        for way in say(digits), say(digits, andword=""):
+            yield re.sub("^one (?=hun|tho|[mb]il)", "a ", way)
+    if is_code or (is_plain and len(digits) > 2):
+        yield from _one_by_one(digits, bool(is_code))
+    if digits == "0":
+        yield from ("oh", "nought")
+    elif re.fullmatch(r"0\d", digits):
+        yield say(digits)
+    elif re.fullmatch(r"(?!.000)[1-9]\d{2,3}", digits) and (
+        is_plain or digits.endswith("00")
+    ):
+        yield in_pairs(digits[:-2], digits[-2:])
 
 
 def _fractions(above: int, below: int) -> Iterator[str]:
-    ordinal = _engine().ordinal(_say(below))
-    for name in {2: "half", 4: "quarter"}.get(below, ordinal), ordinal:
-        yield f"{_say(above)} {_engine().plural(name, above)}"
+    if not 0 < above < below:
+        return
+    for name in _FRACTIONS.get(below) or [ordinal(say(below))]:
+        yield f"{say(above)} {name}{'s' * (above > 1)}"
         if above == 1:
-            yield f"a {name}"
-    yield f"{_say(above)} over {_say(below)}"
+            yield f"an {name}" if name[0] == "e" else f"a {name}"
+    if below == 2:
+        yield from ("half", "half a")
 
 
-def _amounts(part: re.Match[str]) -> Iterator[str]:
-    unit, small_unit = _CURRENCIES[part["currency"]]
-    whole, fraction = part["whole"], part["fraction"] or ""
-    cents = int(fraction) if len(fraction) == 2 else 0
-    if len(fraction) == 2:
-        fraction = ""
-    if whole != "1" or fraction:
-        unit += "s"
-    for amount in _numbers(whole, fraction):
-        if not cents:
-            yield f"{amount} {unit}"
-            continue
-        if whole == "0":
-            yield f"{_say(cents)} {small_unit}"
-        yield f"{amount} {unit} and {_say(cents)} {small_unit}"
-        yield f"{amount} {unit} {_say(cents)}"
-        yield f"{amount} {_say(cents)}"
+def _one_by_one(digits: str, is_code: bool = False) -> list[str]:
+    way = " ".join(map(say, digits))
+    ways = [way, oh := way.replace("zero", "oh")]
+    if is_code:
+        ways.append(re.sub(r"\b(\w+) \1\b", r"double \1", oh))
+    return [*dict.fromkeys(ways)]
 
 
-def _numbers(whole: str, fraction: str | None) -> Iterator[str]:
-    digits = whole.replace(",", "")
-    end = f" point {_one_by_one(fraction)}" if fraction else ""
-    is_plain = digits == whole and not fraction
-    if is_plain and re.fullmatch("1[1-9]..|20[1-9].", digits):
-        last = int(digits[2:])
-        rest = (
-            f"{'oh' if last < 10 else ''} {_say(last)}" if last else "hundred"
-        )
-        yield f"{_say(digits[:2])} {rest}"
-    is_code = len(digits) > _MOST_DIGITS or re.match("0.", digits)
-    if not is_code:
-        yield _say(digits, andword="") + end
-        yield _say(digits) + end
-        yield re.sub("^one (?=hun|tho|mil)", "a ", _say(digits)) + end
-    if is_code or (is_plain and len(digits) > 2):
-        yield _one_by_one(digits) + end
-        yield _one_by_one(digits).replace("zero", "oh") + end
-
-
-def _one_by_one(digits: str) -> str:
-    return " ".join(map(_say, digits))
-
-
-def _say(number: int | str, andword: str = "and") -> str:
-    return _engine().number_to_words(int(number), andword=andword)
+@cache
+def _ordinal(word: str) -> str:
+    return _engine().ordinal(word)
 
 
 @cache

@@ -2,26 +2,26 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice, product
+from itertools import chain, zip_longest
 
 import regex
 
-from ...errors import InputError
-from ..prompts import PromptReader, Word, is_mark
-from ..spelling import split_letters
+from ..prompts import PromptReader, Word
+from ..words import TypedWord, is_mark
 from . import lexicon
 from .arpabet import ARPABET, IPA, Phones, from_ipa, syllables, unstressed
 from .graphemes import letter_spans
-from .numerals import readings
+from .readings import Reading, combinations, readings
 
 _LONGEST_WORD = 50
-_MOST_VARIANTS = 24
-_VARIANTS_OF_A_READING = 4
+_MOST_VARIANTS = 40
+_VARIANTS_SHARED, _LEAST_OF_A_READING = 24, 4
 
 
 class EnglishReader(PromptReader):
-    """Reads words by the CMU dictionary, and speaks numbers and symbols out.
+    """Reads words by the CMU dictionary, and speaks short forms out.
 
     Example
     -------
@@ -55,27 +55,8 @@ class EnglishReader(PromptReader):
         """Return the places of each syllable's phones."""
         return syllables(units)
 
-    def _usual_word(self, text: str, offset: int) -> Word:
-        decomposed = unicodedata.normalize("NFD", text)
-        plain = "".join(
-            c for c in decomposed if unicodedata.category(c) != "Mn"
-        )
-        parts, guessed = [], False
-        for ways in readings(plain):
-            variants: list[Phones] = []
-            for way in ways:
-                _refuse_foreign(way, text)
-                spoken = split_letters(way)
-                guessed |= not all(map(lexicon.look_up, spoken))
-                each = [lexicon.look_up(w) or lexicon.guess(w) for w in spoken]
-                variants += _joined(
-                    each, _VARIANTS_OF_A_READING if ways[1:] else _MOST_VARIANTS
-                )
-            parts.append(variants)
-        whole = _joined(parts, _MOST_VARIANTS)
-        if not all(whole):
-            raise InputError(f"{text!r} has nothing to say")
-        return word_of_phones(text, offset, whole, guessed)
+    def _usual_word(self, typed: TypedWord) -> Word:
+        return english_word(typed)
 
     def _given_word(self, text: str, offset: int, units: list[str]) -> Word:
         phones = tuple(unit.upper() for unit in units)
@@ -83,6 +64,12 @@ class EnglishReader(PromptReader):
             phones = ipa
         self._refuse_unknown([p for p in unstressed(phones) if p not in IPA])
         return word_of_phones(text, offset, [phones])
+
+
+def english_word(typed: TypedWord) -> Word:
+    """Return a word with the pronunciations of all its usual readings."""
+    word = _word_of_readings(readings(typed))
+    return replace(word, text=typed.text, offset=typed.offset)
 
 
 def word_of_phones(
@@ -114,18 +101,11 @@ def _letters(text: str, phones: Phones) -> list[range]:
     ]
 
 
-def _refuse_foreign(spoken: str, text: str) -> None:
-    if unknown := [
-        repr(c)
-        for c in dict.fromkeys(spoken)
-        if not (c == " " or is_mark(c) or (c.isascii() and c.isalpha()))
-    ]:
-        raise InputError(
-            f"the model cannot say {', '.join(unknown)} in {text!r}: write it "
-            "in English letters, or give its pronunciation"
-        )
-
-
-def _joined(parts: list[list[Phones]], most: int) -> list[Phones]:
-    choices = islice(product(*parts), most)
-    return [tuple(chain.from_iterable(choice)) for choice in choices]
+@lru_cache(maxsize=2**14)
+def _word_of_readings(ways: tuple[Reading, ...]) -> Word:
+    share = max(_VARIANTS_SHARED // len(ways), _LEAST_OF_A_READING)
+    each = [combinations([*map(lexicon.pronounce, way)], share) for way in ways]
+    # Every reading gets a variant before any gets its second.
+    variants = [*dict.fromkeys(filter(None, chain(*zip_longest(*each))))]
+    guessed = not all(map(lexicon.look_up, ways[0]))
+    return word_of_phones("", 0, variants[:_MOST_VARIANTS], guessed)

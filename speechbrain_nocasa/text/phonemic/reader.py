@@ -11,9 +11,10 @@ from rapidfuzz.distance import Levenshtein
 
 from ...errors import InputError
 from ..phonemes import epitran_for
-from ..prompts import PromptReader, Word, is_mark
+from ..prompts import PromptReader, Word
 from ..spelling import split_letters
 from ..vocabulary import Vocabulary
+from ..words import TypedWord, is_mark
 from .inventory import INVENTORY, VOWELS, common_phones, nearest_phones
 
 _MOST_VARIANTS = 16
@@ -109,7 +110,8 @@ class EpitranReader(PromptReader):
                 )
         return [spans[place] if spans else range(len(text)) for place in places]
 
-    def _usual_word(self, text: str, offset: int) -> Word:
+    def _usual_word(self, typed: TypedWord) -> Word:
+        text, offset = typed.text, typed.offset
         if foreign := [
             repr(c)
             for c in dict.fromkeys(text)
