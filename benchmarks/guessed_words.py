@@ -3,7 +3,7 @@
     python benchmarks/guessed_words.py [--lexicon us_gold.json [--spoken N]]
 
 A guesser is trained without a fiftieth of the dictionary, and tested on that.
-The lexicon is misaki's (`pip download --no-deps misaki`, in `misaki/data/`): the
+The lexicon is in `misaki/data/` of `pip download --no-deps misaki`. The
 shipped guesser is tested on its words that the dictionary lacks. With --spoken,
 Piper says N of those rightly and N with a wrong sound, and each is scored.
 """

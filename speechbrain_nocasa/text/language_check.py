@@ -8,8 +8,9 @@ import unicodedata
 
 from ..errors import InputError
 from .english.lexicon import look_up
+from .english.readings import is_short_form
 from .spelling import check_length, split_letters
-from .words import typed_words
+from .words import in_context
 
 # The dictionary has most short strings, as names, so the commonest words of a
 # language tell more than it does. Other languages have the _SHARED ones too.
@@ -89,8 +90,8 @@ def _is_foreign(prompt: str) -> bool:
 
 
 def _without_names(prompt: str) -> list[str]:
-    """Return the words, less numbers and any whose capital makes it a name."""
-    typed = [t for _, t in typed_words(prompt) if not re.search(r"\d", t)]
+    """Return the words, less short forms and any whose capital marks a name."""
+    typed = [w.text for w in in_context(prompt) if not is_short_form(w)]
     is_name = [text[0].isupper() and not prompt.isupper() for text in typed]
     if is_name[1:] and not is_name[1]:
         is_name[0] = False  # Its capital may only start the sentence.

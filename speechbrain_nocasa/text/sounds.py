@@ -1,10 +1,9 @@
 """Prompts and transcripts as sounds, so that their spelling does not matter."""
 
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -18,9 +17,11 @@ from .languages import CMUDICT
 from .phonemes import epitran_for
 from .phonemic.inventory import common_phones
 from .spelling import is_in_words, split_letters, spoken_words
-from .words import TypedWord, typed_words
+from .words import TypedWord, in_context
 
 Sounds = tuple[str, ...]
+# The words on each side that place a short form in a transcript.
+_NEIGHBOURS = 3
 
 
 class SoundedWord(NamedTuple):
@@ -45,7 +46,7 @@ def sound_out(text: str, ipa_code: str | None) -> list[SoundedWord]:
     """
     return [
         SoundedWord(word.text, word.offset, *sounds)
-        for word in _in_context(text)
+        for word in in_context(text)
         if (sounds := _sounds(word, ipa_code))
     ]
 
@@ -67,24 +68,33 @@ def written_out(prompt: str, heard: list[str]) -> list[str]:
     spellings = {american_spelling(word): word for word in heard}
     options = [
         [[_respelled(word, spellings) for word in way] for way in _ways(typed)]
-        for typed in _in_context(prompt)
+        for typed in in_context(prompt)
     ]
-    chosen, said = [ways[0] for ways in options], {*heard}
+    chosen = [ways[0] for ways in options]
+    edges = _edges_in(heard, chosen)
     for n, ways in enumerate(options):
-        if found := [way for way in ways[1:] if {*way} <= said]:
-            before, after = [*chain(*chosen[:n])], [*chain(*chosen[n + 1 :])]
-            errors = [
-                Levenshtein.distance(before + way + after, heard)
-                for way in (ways[0], *found)
-            ]
-            chosen[n] = [ways[0], *found][errors.index(min(errors))]
+        first, stop = (
+            max(n - _NEIGHBOURS, 0),
+            min(n + 1 + _NEIGHBOURS, len(chosen)),
+        )
+        near = heard[edges[first] : edges[stop]]
+        before = [*chain(*chosen[first:n])]
+        after = [*chain(*chosen[n + 1 : stop])]
+        found = [ways[0], *(way for way in ways[1:] if {*way} <= {*near})]
+        errors = [Levenshtein.distance(before + w + after, near) for w in found]
+        chosen[n] = found[errors.index(min(errors))]
     return [*chain(*chosen)]
 
 
-def _in_context(text: str) -> Iterator[TypedWord]:
-    whole = TypedWord(text)
-    for offset, word in typed_words(text):
-        yield whole.part(offset, offset + len(word))
+def _edges_in(heard: list[str], groups: list[list[str]]) -> list[int]:
+    """Return where each group of words starts in a transcript, and its end."""
+    places = [
+        min(edit.dest_start + step, edit.dest_end)
+        for edit in Levenshtein.opcodes([*chain(*groups)], heard)
+        for step in range(edit.src_end - edit.src_start)
+    ]
+    places = [0, *places[1:], len(heard)]
+    return [places[n] for n in accumulate(map(len, groups), initial=0)]
 
 
 def _respelled(word: str, heard: dict[str, str]) -> str:
@@ -101,7 +111,7 @@ def _ways(word: TypedWord) -> list[list[str]]:
     with suppress(InputError):
         spoken = [split_letters(" ".join(way)) for way in readings(word)]
         ways = ways + spoken if is_in_words(word.text) else spoken
-    return [way for way, _ in groupby(ways)]
+    return ways
 
 
 def _english_sounds(typed: TypedWord) -> tuple[tuple[Sounds, ...], bool]:

@@ -74,6 +74,12 @@ def typed_words(prompt: str) -> Iterator[tuple[int, str]]:
             yield match.start() + first, match[0][first : said[-1] + 1]
 
 
+def in_context(prompt: str) -> Iterator[TypedWord]:
+    """Give each word with the text around it."""
+    for offset, text in typed_words(prompt):
+        yield TypedWord(prompt).part(offset, offset + len(text))
+
+
 def is_mark(character: str) -> bool:
     """Whether a reader passes over a character."""
     return (

@@ -33,7 +33,7 @@ TOY = {
         ("phloem", "F L OW AH M"),
         ("Gruffalo", "G R AH F AH L OW"),
         ("Quidditch", "K W IH D IH CH"),
-        ("mitochondrion", "M AY T AH K AA N D R IY AH N"),
+        ("Priyanka", "P R IY Y AA NG K AH"),
         ("vapourised", "V EY P ER AY Z D"),
         ("zorp", "Z AO P"),
     ],
@@ -44,7 +44,7 @@ def test_a_word_that_the_dictionary_lacks_may_be_said_rightly(word, phones):
     assert phones.split() in map(ARPABET.decode, read.variants)
 
 
-def test_a_guess_does_not_accept_another_word():
+def test_a_guess_does_not_excuse_a_dropped_ending():
     variants = map(ARPABET.decode, EnglishReader().read("blimt")[0].variants)
     assert {(phones[0], phones[-1]) for phones in variants} == {("B", "T")}
 

@@ -57,3 +57,7 @@ def test_names_and_a_made_up_word_pass_and_another_script_never_does():
     for is_assumed in True, False:
         with pytest.raises(InputError, match="--language"):
             check_english("அம்மா", is_assumed)
+
+
+def test_units_and_abbreviations_are_not_taken_for_another_language():
+    check_english("2 tsp, 5 ml, 3 kg, 4 cm, 1 tbsp, approx. 9 km")

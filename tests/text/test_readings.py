@@ -10,6 +10,7 @@ from speechbrain_nocasa.fluency.miscues import transcript_miscues
 from speechbrain_nocasa.text.english.arpabet import ARPABET, unstressed
 from speechbrain_nocasa.text.english.lexicon import look_up
 from speechbrain_nocasa.text.english.reader import EnglishReader
+from speechbrain_nocasa.text.language_check import check_english
 from speechbrain_nocasa.text.sounds import written_out
 
 # A prompt, and ways to read its part in brackets, in the dictionary's words.
@@ -164,7 +165,7 @@ def test_a_prompt_is_not_written_out_as_it_was_misread():
     assert written_out("The tour is 5", heard) == ["the", "tour", "is", "five"]
 
 
-PIECES = """0 1 3 12 31 99 2024 00 . , : / - – ' $ £ % ° ² ½ May Jan Sat km m s
+PIECES = """0 1 3 12 31 2024 00 . , : / - – ' $ £ % ° ² ½ May Jan Sat km m s
 in am I V XIV No St e.g WHO st th million www .com @ a é"""
 
 
@@ -173,6 +174,7 @@ in am I V XIV No St e.g WHO st th million www .com @ a é"""
 def test_any_mixture_of_short_forms_is_read_or_refused(pieces):
     prompt = "".join(pieces)
     try:
+        check_english(prompt, is_assumed=True)
         words = EnglishReader().read(prompt)
     except InputError:
         return

@@ -9,7 +9,7 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from .accents import accent_forms
-from .arpabet import Phones, unstressed
+from .arpabet import Phones, is_vowel, unstressed
 from .guesser import Guesser, shipped_guesser
 
 _ENDINGS = {"ing": "IH0 NG", "ly": "L IY0", "ness": "N AH0 S", "er": "ER0"}
@@ -17,6 +17,8 @@ _SHORTEST_PIECE = 3
 LONGEST_WORD = 100
 # A guess is kept if it is at least this likely, and among the likeliest.
 _LEAST_CHANCE, _MOST_GUESSES = 0.005, 8
+# One that only lacks another's last consonant is also a common mistake.
+_LEAST_IF_CUT = 0.2
 # What a reading made of known words counts for, beside the model's own.
 _CHANCE_OF_KNOWN_WORDS = 0.1
 _BRITISH_SPELLINGS = {
@@ -79,10 +81,11 @@ def guess(word: str, known: Mapping[str, str], model: Guesser) -> list[Phones]:
         if phones := unstressed(said.split()):
             chances.update({phones: chance})
             stressed.setdefault(phones, said)
+    cut = {phones[:-1] for phones in chances if not is_vowel(phones[-1])}
     american = [
         stressed[phones]
         for phones, chance in chances.most_common(_MOST_GUESSES)
-        if chance >= _LEAST_CHANCE
+        if chance >= (_LEAST_IF_CUT if phones in cut else _LEAST_CHANCE)
     ]
     forms = _distinct([*american, *accent_forms(word, american)])
     return [*dict.fromkeys(map(unstressed, forms))]

@@ -90,6 +90,17 @@ def readings(typed: TypedWord) -> tuple[Reading, ...]:
     return tuple(found[:_MOST_READINGS])
 
 
+def is_short_form(typed: TypedWord) -> bool:
+    """Whether a word has digits, or is an address, a unit or the like."""
+    sources = unit_readings, roman_readings, expansions
+    return bool(
+        re.search(r"\d", typed.text) or ADDRESS.fullmatch(typed.text)
+    ) or (
+        not look_up(typed.text.lower())
+        and any(any(source(typed)) for source in sources)
+    )
+
+
 def combinations(
     parts: Sequence[Sequence[tuple[str, ...]]], most: int
 ) -> list[tuple[str, ...]]:
@@ -143,7 +154,7 @@ def _word_readings(word: TypedWord) -> list[str]:
     can_be_said = re.search("(?i)[aeiouy]", stem)
     if meant and (stem.isupper() or not can_be_said):
         return meant + letters
-    if stem.isupper() and not can_be_said:
+    if stem[-1].isupper() and not can_be_said:
         return [*letters, text]
     return [*meant, text, *letters]
 

@@ -134,7 +134,7 @@ def _names(symbol: str, is_counted: bool) -> list[str]:
         return [
             f"{name} {per}" for name in _names(top, True)[:1] for per in pers
         ]
-    if power := _POWERS.get(symbol[-1]):
+    if power := _POWERS.get(symbol[-1:]):
         names = _names(symbol[:-1], True)[:1]
         after = "squared" if power == "square" else "cubed"
         return [way for n in names for way in (f"{power} {n}", f"{n} {after}")]
