@@ -1,4 +1,4 @@
-"""Downloads and reads speechocean762 (OpenSLR 101, CC BY 4.0)."""
+"""Downloads and prepares speechocean762 (OpenSLR 101, CC BY 4.0)."""
 
 import http.client
 import logging
@@ -20,7 +20,7 @@ from speechbrain_nocasa.corpus.rated_sentences import (
     WORD_KEYS,
     RatedSentence,
 )
-from speechbrain_nocasa.corpus.tables import read_table
+from speechbrain_nocasa.corpus.speechocean762 import read_sentences, resplit
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.scale import SENTENCE_SCORES, WORD_SCORES
@@ -37,9 +37,6 @@ Its ratings were learnt only from Mandarin-speaking learners, who read short
 sentences into mobile phones. It rates read speech alone, and its agreement with
 raters on other accents and on passages has not been measured. Few of its
 training speakers are weak, and nearly all of those are adults."""
-ADULT_AGE = 18
-# How an expert marks a phone. One in square brackets was added.
-MARKS = {"(": 0, "{": 1}
 
 
 def prepare_speechocean762(hparams: dict, intake: Intake) -> None:
@@ -54,12 +51,7 @@ def prepare_speechocean762(hparams: dict, intake: Intake) -> None:
     )
     if not root.exists():
         download(hparams["data_url"], root)
-    try:
-        sentences = [*read_sentences(root)]
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{root} is not a whole copy of {NAME}: {error!r}"
-        ) from error
+    sentences = read_sentences(root)
     if table := hparams["speaker_table"]:
         sentences = resplit(sentences, Path(table))
     folder, share = hparams["run_folder"].manifest_folder, hparams["dev_share"]
@@ -121,92 +113,3 @@ def download(url: str, root: Path) -> None:
             f"cannot download {url}: {error}. Try again, or unpack it by hand "
             f"in {root.parent}"
         ) from error
-
-
-def read_sentences(root: Path) -> Iterator[RatedSentence]:
-    """Give the sentences of the official training and test sets."""
-    folder = root if (root / "scores.json").is_file() else root / "resource"
-    scores = read_json(folder / "scores.json")
-    details = read_json(folder / "scores-detail.json")
-    for split in "train", "test":
-        speakers = read_pairs(root / split / "utt2spk")
-        ages = read_pairs(root / split / "spk2age")
-        for name, audio in read_pairs(root / split / "wav.scp").items():
-            words, speaker = scores[name]["words"], speakers[name]
-            marks = [
-                score for word in words for score in word["phones-accuracy"]
-            ]
-            yield RatedSentence(
-                place=f"{split}/wav.scp, {name}",
-                id=name,
-                audio=str((root / audio).absolute()),
-                text=" ".join(word["text"] for word in words),
-                score="",
-                speaker=speaker,
-                split=split,
-                group="adults"
-                if int(ages[speaker]) >= ADULT_AGE
-                else "children",
-                phones=[unstressed(word["phones"]) for word in words],
-                ratings={PHONE: marks, **by_key(scores[name])},
-                experts={
-                    PHONE: experts_phones(details[name]),
-                    **by_key(details[name]),
-                },
-            )
-
-
-def resplit(sentences: list[RatedSentence], table: Path) -> list[RatedSentence]:
-    """Give each speaker the table's split."""
-    # A spreadsheet drops the zeros in front of a speaker's number.
-    splits = {
-        row.cells["speaker"].lstrip("0"): row.cells["split"].lower()
-        for row in read_table(table, ["speaker", "split"])
-    }
-    if unknown := splits.keys() - {s.speaker.lstrip("0") for s in sentences}:
-        listed = ", ".join(sorted(unknown))
-        raise InputError(
-            f"{table} has speakers that the corpus lacks: {listed}"
-        )
-    return [
-        replace(sentence, split=splits[speaker])
-        for sentence in sentences
-        if (speaker := sentence.speaker.lstrip("0")) in splits
-    ]
-
-
-def read_pairs(path: Path) -> dict[str, str]:
-    lines = path.read_text(encoding="utf-8").strip().splitlines()
-    return dict(line.strip().split(maxsplit=1) for line in lines)
-
-
-def unstressed(phones: str | list[str]) -> list[str]:
-    listed = phones.split() if isinstance(phones, str) else phones
-    return [phone.rstrip("012") for phone in listed]
-
-
-def by_key(rated: dict) -> dict[str, list]:
-    words = {
-        key: [word[name] for word in rated["words"]]
-        for key, name in zip(WORD_KEYS, WORD_SCORES, strict=True)
-    }
-    return words | {
-        name: [rated[name.replace("prosody", "prosodic")]]
-        for name in SENTENCE_SCORES
-    }
-
-
-def experts_phones(rated: dict) -> list[list[float]]:
-    """Return the experts' marks of each phone that they all expected."""
-    rows: list = []
-    for word in rated["words"]:
-        marks = [
-            [
-                MARKS.get(phone[0], 2)
-                for phone in re.sub(r"\[.*?\]", "", own).split()
-            ]
-            for own in word.get("phones", [])
-        ]
-        if len({*map(len, marks)}) == 1:
-            rows += map(list, zip(*marks, strict=True))
-    return rows
