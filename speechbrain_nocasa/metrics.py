@@ -103,15 +103,37 @@ def confusion_pearson(
     return correlation_metrics(np.tensordot(confusion, pairs, 2))["Pearson"]
 
 
-def metrics_with_intervals(
-    true: Sequence[int],
-    predicted: Sequence[int],
-    speakers: Sequence[str],
-    values: Sequence[float],
-) -> dict:
-    """Return each of `rating_metrics` with its interval."""
-    counts = confusion_matrices(true, predicted, len(values), range(len(true)))
-    return with_intervals(lambda c: rating_metrics(c, values), counts, speakers)
+def quadratic_kappa(confusion: np.ndarray) -> np.ndarray:
+    """Return quadratic weighted kappa, from counts [..., true, predicted].
+
+    It is 0 if both sides always give the same one level.
+
+    Example
+    -------
+    >>> float(quadratic_kappa(np.array([[3, 1], [1, 3]])))
+    0.5
+    """
+    ranks = np.arange(confusion.shape[-1])
+    cost = np.subtract.outer(ranks, ranks) ** 2
+    true, predicted = confusion.sum(-1), confusion.sum(-2)
+    by_chance = ((true @ cost) * predicted).sum(-1) / true.sum(-1)
+    observed = (confusion * cost).sum((-2, -1))
+    return (by_chance - observed) / np.maximum(by_chance, 1e-12)
+
+
+def detection_metrics(confusion: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the precision and recall of class 1 of two, in percent.
+
+    Example
+    -------
+    >>> float(detection_metrics(np.array([[5, 3], [1, 1]]))["precision"])
+    25.0
+    """
+    hits = 100 * confusion[..., 1, 1]
+    return {
+        "precision": hits / np.maximum(confusion[..., 1].sum(-1), 1),
+        "recall": hits / np.maximum(confusion[..., 1, :].sum(-1), 1),
+    }
 
 
 def error_rate(said: Sequence[Sequence], heard: Sequence[Sequence]) -> float:
@@ -199,10 +221,14 @@ def format_figure(name: str, figure: Mapping[str, float]) -> str:
     '40.0 (35.0 to 44.0)'
     """
     template = "{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-    digits = 2 if name in ("MAE", "Pearson") else 1
+    return template.format(digits=digits_of(name), **figure)
+
+
+def digits_of(name: str) -> int:
+    """Return the decimals that a figure is shown with."""
     if name.endswith(("_Pearson", "_MSE")):
-        digits = 3
-    return template.format(digits=digits, **figure)
+        return 3
+    return 2 if name.endswith(("MAE", "Pearson", "QWK")) else 1
 
 
 def describe_metrics(report: dict) -> str:
@@ -211,7 +237,12 @@ def describe_metrics(report: dict) -> str:
         f"{name.replace('_', ' ')} {format_figure(name, figure)}"
         for name, figure in figures_of(report).items()
     ]
-    return (
-        f"{', '.join(figures)}; {report['clips']} clips, "
-        f"95% intervals over {report['resampled']}"
-    )
+    return f"{', '.join(figures)}; {describe_sample(report)}"
+
+
+def describe_sample(report: dict) -> str:
+    """Say what a report's figures were measured on."""
+    clips = f"{report['clips']} clips"
+    if refused := report.get("refused"):
+        clips += f" ({refused} refused, and counted as the lowest score)"
+    return f"{clips}, 95% intervals over {report['resampled']}"

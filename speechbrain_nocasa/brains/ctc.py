@@ -40,7 +40,7 @@ class CTCBrain(TrainingBrain):
         What to train.
     intake : Intake
         Loads the clips.
-    hparams, run_opts
+    hparams, run_opts, fold
         As for `TrainingBrain`. It also reads `cache_folder`: where to cache
         the output of frozen Transformer layers, or None.
     """
@@ -51,8 +51,9 @@ class CTCBrain(TrainingBrain):
         intake: Intake,
         hparams: dict,
         run_opts: RunOptions | dict | None = None,
+        fold: int | None = None,
     ) -> None:
-        super().__init__(network, hparams, run_opts)
+        super().__init__(network, hparams, run_opts, fold)
         self.intake, self.encoder = intake, network.encoder
         self.cache = None
         if hparams["cache_folder"] is not None and self.encoder.frozen_layers:

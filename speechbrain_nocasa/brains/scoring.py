@@ -34,7 +34,7 @@ class ScoringBrain(CTCBrain):
     ---------
     model : PronunciationModel
         The scorer to train, with its intake and scale.
-    hparams, run_opts
+    hparams, run_opts, fold
         As for `CTCBrain`. It also reads `compute_cost`, `class_weights`,
         `mismatch_prob` (the chance that a clip is trained as the lowest class,
         against another clip's prompt) and, if there is one, `ctc_weight`.
@@ -52,8 +52,9 @@ class ScoringBrain(CTCBrain):
         model: PronunciationModel,
         hparams: dict,
         run_opts: RunOptions | dict | None = None,
+        fold: int | None = None,
     ) -> None:
-        super().__init__(model.scorer, model.intake, hparams, run_opts)
+        super().__init__(model.scorer, model.intake, hparams, run_opts, fold)
         assert model.scale is not None
         self.scale, self.uncalibrated = model.scale, model.calibration
         self.cost = classification_cost(hparams["compute_cost"])

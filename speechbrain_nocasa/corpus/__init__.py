@@ -6,6 +6,7 @@ from .manifest import (
     SPLITS,
     choose_speakers,
     read_manifest,
+    speaker_folds,
     write_manifest,
 )
 
@@ -17,6 +18,7 @@ __all__ = [
     "clip_fields",
     "read_clips",
     "read_manifest",
+    "speaker_folds",
     "speaker_key",
     "write_manifest",
 ]

@@ -215,3 +215,17 @@ def choose_speakers(
         return set()
     count = min(max(round(share * len(speakers)), 1), len(speakers) - 1)
     return set(random.Random(seed).sample(speakers, count))
+
+
+def speaker_folds(
+    clips: Sequence[Clip], folds: int, seed: int
+) -> list[set[str]]:
+    """Deal the named speakers into `folds` sets."""
+    speakers = sorted({clip.speaker for clip in clips} - {""})
+    if folds and not (isinstance(folds, int) and 2 <= folds <= len(speakers)):
+        raise InputError(
+            f"folds must be 0, or from 2 to the {len(speakers)} training "
+            "speakers that are named"
+        )
+    random.Random(seed).shuffle(speakers)
+    return [set(speakers[fold::folds]) for fold in range(folds)]

@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ..corpus import Clip
 from ..corpus.tables import write_table
 from ..metrics import (
     confusion_matrices,
     describe_metrics,
-    metrics_with_intervals,
 )
 from ..scale import Level, Scale
 from ..storage.files import write_json
+from .agreement import measure_agreement
+from .folds import FOLD_FILES, write_folds
 from .plots import plot_confusion
+from .predictions import LEVEL, Item, prediction_table
 from .record import reading_record, write_record
 
 logger = logging.getLogger(__name__)
@@ -32,6 +35,7 @@ OUTCOME_FILES = (
     "predictions_test.csv",
     "confusion_dev.png",
     "confusion_test.png",
+    *FOLD_FILES,
 )
 
 
@@ -61,8 +65,12 @@ class Outcome:
             rows = {k: np.array(v) for k, v in saved["probabilities"].items()}
             return cls(saved["splits"], rows, Scale(saved["scale"]))
 
-    def write(self, folder: Path) -> dict:
-        """Write the predictions, metrics and plots, and return the metrics."""
+    def write(self, folder: Path, folds: Sequence[Self] = ()) -> dict:
+        """Write the predictions, metrics and plots, and return the metrics.
+
+        `folds` are the outcomes of any cross-validation.
+        """
+        write_folds([f.predictions("test") for f in folds], folder, self.scale)
         metrics = {}
         for split in "dev", "test":
             table = folder / f"predictions_{split}.csv"
@@ -74,8 +82,10 @@ class Outcome:
                 write_table(table, [self._row(c) for c in self.splits[split]])
             if report := self.metrics(split):
                 metrics[split] = report
+                clips = [c for c in self.splits[split] if c.rank is not None]
+                rated = [clip.rank or 0 for clip in clips]
                 counts = confusion_matrices(
-                    *self._ranks(split), len(self.scale)
+                    rated, [*map(self._rank, clips)], len(self.scale)
                 )
                 plot_confusion(counts[0], self.scale.levels, split, figure)
                 logger.info(f"{split}: {describe_metrics(report)}")
@@ -97,15 +107,30 @@ class Outcome:
             if clip.rank is not None and clip.id in self.probabilities
         ]
 
+    def predictions(self, split: str) -> pd.DataFrame:
+        """Return a split's rated clips, as `prediction_table` lays them out."""
+        levels = self.scale.levels
+        return prediction_table(
+            Item(
+                clip.id,
+                clip.speaker,
+                "",
+                clip.status,
+                LEVEL,
+                [levels[clip.rank]],
+                [levels[self._rank(clip)]],
+            )
+            for clip in self.splits[split]
+            if clip.rank is not None
+        )
+
     def metrics(self, split: str) -> dict:
         """Return a split's metrics with intervals, or nothing if unrated."""
-        speakers = [clip.speaker for clip in self.measured(split)]
-        if not speakers:
+        predictions = self.predictions(split)
+        if predictions.empty:
             return {}
-        rated = sum(clip.rank is not None for clip in self.splits[split])
-        return metrics_with_intervals(
-            *self._ranks(split), speakers, self.scale.values
-        ) | {"unusable_clips": rated - len(speakers)}
+        report = measure_agreement(predictions, self.scale)
+        return report | {"unusable_clips": report["refused"]}
 
     def levels_for_all(self) -> dict[str, Level]:
         """Return a level for every test clip, for a submission with no gap.
@@ -127,10 +152,9 @@ class Outcome:
             for name in names
         }
 
-    def _ranks(self, split: str) -> tuple[list, list[int]]:
-        clips = self.measured(split)
-        predicted = [int(self.probabilities[c.id].argmax()) for c in clips]
-        return [clip.rank for clip in clips], predicted
+    def _rank(self, clip: Clip) -> int:
+        """An unusable clip counts as the lowest level."""
+        return int(np.argmax(self.probabilities.get(clip.id, 0)))
 
     def _row(self, clip: Clip) -> dict:
         levels = self.scale.levels

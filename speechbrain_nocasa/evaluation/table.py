@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..metrics import figures_of, format_figure
+from ..metrics import digits_of, figures_of, format_figure
 from ..storage.files import read_json
+
+FOLD_METRICS = "metrics_folds.json"
 
 
 def results_table(folders: Sequence[Path]) -> str:
@@ -20,12 +22,18 @@ def results_table(folders: Sequence[Path]) -> str:
             for split, report in read_json(path).items():
                 row = {split.capitalize(): name, **report_cells(report)}
                 by_split.setdefault(split, []).append(row)
+            if (path := path.with_name(FOLD_METRICS)).is_file():
+                row = {"Folds": name, **_fold_cells(read_json(path))}
+                by_split.setdefault("folds", []).append(row)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a run's metrics") from error
     if not by_split:
         raise InputError("these runs have no rated dev or test clips")
     tables = [markdown(by_split[split]) for split in sorted(by_split)]
-    return "\n\n".join([*tables, "Brackets are 95% bootstrap intervals."])
+    note = "Brackets are 95% bootstrap intervals."
+    if "folds" in by_split:
+        note += " After ± is the standard deviation over folds."
+    return "\n\n".join([*tables, note])
 
 
 def run_names(folders: Sequence[Path]) -> list[str]:
@@ -80,12 +88,25 @@ def _metrics_files(folder: Path) -> list[Path]:
 def report_cells(report: dict) -> dict[str, str]:
     """Return the cells of what `with_intervals` gave, by column."""
     cells = {
-        name[0].upper() + name[1:].replace("_", " "): format_figure(name, value)
+        _heading(name): format_figure(name, value)
         for name, value in figures_of(report).items()
     }
-    if report.get("failed"):
-        cells["Failed"] = str(report["failed"])
+    for count in filter(report.get, ("failed", "refused")):
+        cells[_heading(count)] = str(report[count])
     return cells | {
         "Clips": str(report["clips"]),
         "Resampled": report["resampled"],
     }
+
+
+def _fold_cells(saved: dict) -> dict[str, str]:
+    return {
+        _heading(name): " ± ".join(
+            f"{saved[key][name]:.{digits_of(name)}f}" for key in ("mean", "std")
+        )
+        for name in saved["mean"]
+    }
+
+
+def _heading(name: str) -> str:
+    return name[0].upper() + name[1:].replace("_", " ")

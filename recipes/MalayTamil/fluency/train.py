@@ -15,13 +15,13 @@ from speechbrain.utils.distributed import if_main_process, run_on_main
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.brains.folds import transcribe_unheard
 from speechbrain_nocasa.brains.whisper import WhisperBrain, whisper_dataset
-from speechbrain_nocasa.corpus import read_manifest
+from speechbrain_nocasa.corpus import speaker_folds, read_manifest
 from speechbrain_nocasa.evaluation.whisper_outcome import (
     WHISPER_FILES,
     WhisperOutcome,
 )
 from speechbrain_nocasa.fluency.intake import FluencyIntake
-from speechbrain_nocasa.fluency.tuning import Example, speaker_folds, tunable
+from speechbrain_nocasa.fluency.tuning import Example, tunable
 from speechbrain_nocasa.fluency.utterances import Utterance
 from speechbrain_nocasa.models.fluency import save_whisper
 from speechbrain_nocasa.models.whisper_source import WhisperSource

@@ -13,6 +13,7 @@ import speechbrain as sb
 from nocasa_prepare import prepare_nocasa, write_submission
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
+from speechbrain_nocasa.brains.cross_validation import fold_splits
 from speechbrain_nocasa.brains.data import dataio_prep, mark_unknown_prompts
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.brains.new_scorers import new_scorer
@@ -39,34 +40,39 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
 
     data_folder = Path(hparams["data_folder"])
     train_on_all = hparams["train_on_all"]
+    needs_speakers = hparams.get("folds") or not train_on_all
     if not hparams["skip_prep"]:
         run_on_main(
             prepare_nocasa,
             args=[data_folder, run.manifest_folder, intake, scale],
             kwargs={
                 "restore_letters": hparams["restore_letters"],
-                "dev_share": 0 if train_on_all else hparams["dev_share"],
+                "dev_share": hparams["dev_share"] if needs_speakers else 0,
                 "find_speakers": hparams["pseudo_speakers"],
                 "seed": hparams["seed"],
             },
         )
     splits = read_manifest(run.manifest_folder, train_on_all)
 
-    sb.utils.seed_everything(hparams["seed"])
-    encoder = modules["encoder"](backbone)
-    scorer = new_scorer(modules["scorer"], encoder, len(scale), splits["train"])
-    splits = mark_unknown_prompts(splits, scorer)
-    datasets = dataio_prep(splits, intake)
-    model = PronunciationModel(scorer, intake, scale)
-    brain = ScoringBrain(model, hparams, run_opts)
-    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
-    brain.evaluate(datasets["held_out"])
+    def train(splits: dict, fold: int | None = None) -> tuple:
+        sb.utils.seed_everything(hparams["seed"])
+        encoder, clips = modules["encoder"](backbone), splits["train"]
+        scorer = new_scorer(modules["scorer"], encoder, len(scale), clips)
+        splits = mark_unknown_prompts(splits, scorer)
+        datasets = dataio_prep(splits, intake)
+        model = PronunciationModel(scorer, intake, scale)
+        brain = ScoringBrain(model, hparams, run_opts, fold)
+        brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+        brain.evaluate(datasets["held_out"])
+        return Outcome(splits, brain.probabilities, scale), brain, model
+
+    folds = [train(*fold)[0] for fold in fold_splits(splits, hparams)]
+    outcome, brain, model = train(splits)
 
     if if_main_process():
-        outcome = Outcome(splits, brain.probabilities, scale)
-        model = model._replace(calibration=brain.calibrate(splits))
+        model = model._replace(calibration=brain.calibrate(outcome.splits))
         with run.results() as folder:
-            metrics = outcome.write(folder)
+            metrics = outcome.write(folder, folds)
             write_submission(folder, outcome)
             save_model(model, folder / "model", metrics)
 

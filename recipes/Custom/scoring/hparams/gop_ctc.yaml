@@ -17,6 +17,7 @@ skip_prep: False
 scale: [1, 2, 3, 4, 5]  # numbers or names, worst first
 dev_share: 0.2  # of the training speakers, if no row's split is dev
 train_on_all: False  # a final run: dev is trained on too
+folds: 0  # also cross-validate, in this many folds of the training speakers
 trim_silence: True
 speech_threshold: 0.5
 
@@ -120,6 +121,6 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, data_folder, gradient_checkpointing, language, table,
+    backbone, data_folder, folds, gradient_checkpointing, language, table,
 ]
 may_be_null: [keep_layers]

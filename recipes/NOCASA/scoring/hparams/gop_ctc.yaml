@@ -16,6 +16,7 @@ scale: [1, 2, 3, 4, 5]
 restore_letters: True  # oe, ae and aa become the Norwegian letters
 dev_share: 0.2  # of the training speakers
 train_on_all: False  # the paper's final run: dev is trained on too
+folds: 0  # also cross-validate, in this many folds of the training speakers
 trim_silence: True  # the paper keeps whole clips, which are mostly silence
 speech_threshold: 0.5
 
@@ -135,5 +136,6 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, data_folder, gradient_checkpointing, language, speaker_model,
+    backbone, data_folder, folds, gradient_checkpointing, language,
+    speaker_model,
 ]

@@ -15,6 +15,7 @@ speaker_table: null  # speaker and split, in place of the official split
 skip_prep: False
 dev_share: 0.15  # of the training speakers, if none is dev
 train_on_all: False  # a final run: dev is trained on too
+folds: 0  # also cross-validate, in this many folds of the training speakers
 calibration_from: null  # for that run, the model folder of a run with dev
 speech_threshold: 0.5
 
@@ -120,6 +121,6 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 
 # A run resumes though these change. What a path holds is compared instead.
 may_change_on_resume: [
-    backbone, calibration_from, compile_backbone, copy_backbone,
-    data_folder, data_url, gradient_checkpointing, speaker_table,
+    backbone, calibration_from, compile_backbone, copy_backbone, data_folder,
+    data_url, folds, gradient_checkpointing, speaker_table,
 ]
