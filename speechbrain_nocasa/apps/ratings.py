@@ -1,4 +1,4 @@
-"""A table's own ratings, and how far a model agrees with them."""
+"""A table's own ratings, and a model's results, on one scale."""
 
 from collections.abc import Sequence
 
@@ -8,20 +8,21 @@ from ..errors import InputError
 from ..fluency.utterances import LEVELS, rating_level
 from ..inference.fluency import FluencyScorer
 from ..inference.loading import AnyScorer
-from ..metrics import (
-    confusion_matrices,
-    confusion_pearson,
-    correlation_metrics,
-    describe_metrics,
-    moments,
-    rating_metrics,
-    with_intervals,
-)
 from ..scale import BEST, Scale, as_number
+
+_LISTED = 20
 
 
 class Ratings:
     """Puts ratings and a scorer's results on one line of numbers.
+
+    Arguments
+    ---------
+    scorer : PronunciationScorer or FluencyScorer
+        Whose results they are.
+    by_words : bool
+        Whether the mean score of its words stands for a rating that a
+        pronunciation model does not give.
 
     Attributes
     ----------
@@ -29,9 +30,10 @@ class Ratings:
         The levels, if the scorer gives one and not a score out of 10.
     """
 
-    def __init__(self, scorer: AnyScorer) -> None:
+    def __init__(self, scorer: AnyScorer, by_words: bool = False) -> None:
         self.is_fluency = isinstance(scorer, FluencyScorer)
-        self.exist = scorer.gives_ratings
+        self._by_words = by_words and not self.is_fluency
+        self.exist = scorer.gives_ratings or self._by_words
         self.scale = (
             Scale(LEVELS) if isinstance(scorer, FluencyScorer) else scorer.scale
         )
@@ -58,15 +60,25 @@ class Ratings:
         score = as_number(cell)
         return score if score is not None and 0 <= score <= BEST else None
 
-    def omits(self, cell: str) -> bool:
-        """Whether a cell has a mark, such as "absent", that is no rating."""
-        return bool(cell) and self.exist and self.of_cell(cell) is None
+    def describe_omitted(self, cells: Sequence[str]) -> list[str]:
+        """Return a line on any marks, such as "absent", that are no rating."""
+        marks = [cell for cell in cells if cell and self.of_cell(cell) is None]
+        if not (marks and self.exist):
+            return []
+        different = [*map(repr, dict.fromkeys(marks))]
+        more = ", ..." if len(different) > _LISTED else ""
+        return [
+            f"Left out of the agreement, as they are not {self.expected}: "
+            f"{len(marks)} mark(s), {', '.join(different[:_LISTED])}{more}"
+        ]
 
     def of_result(self, result: dict) -> float | None:
         """Return the same of a result, if it has a rating."""
         given = result.get("level", result.get("scores", {}).get("total"))
         if given is not None and self.scale:
             return self.scale.rank(str(given))
+        if given is None and self._by_words and "words" in result:
+            return float(np.mean([w["score"] or 0 for w in result["words"]]))
         return given
 
     def share(self, value: float) -> float:
@@ -83,31 +95,12 @@ class Ratings:
             f"{np.interp(value, range(len(self.scale)), self.scale.values):.1f}"
         )
 
-    def agreement(self, rows: Sequence[tuple[float, float, str]]) -> str:
-        """Return a line of metrics, given ratings, results and speakers."""
-        rated, given, speakers = zip(*rows, strict=True)
-        if scale := self.scale:
-            values = scale.values
-            counts = confusion_matrices(
-                rated, given, len(scale), range(len(rows))
-            )
-
-            def measure(total: np.ndarray) -> dict:
-                pearson = confusion_pearson(total, values)
-                found = rating_metrics(total, values)
-                return {"Pearson": pearson} | {
-                    n: found[n] for n in ("UAR", "accuracy", "MAE")
-                }
-        else:
-            counts = np.array(
-                [[*moments([x], [y]), abs(x - y)] for x, y, _ in rows]
-            )
-
-            def measure(total: np.ndarray) -> dict:
-                pearson = correlation_metrics(total[..., :-1])["Pearson"]
-                return {
-                    "Pearson": pearson,
-                    "MAE": total[..., -1] / total[..., 0],
-                }
-
-        return describe_metrics(with_intervals(measure, counts, speakers))
+    def pair(
+        self, rated: float, result: dict, raters: Sequence[float] = ()
+    ) -> tuple[str, list, list, list]:
+        """Return the last four fields of an `Item`. A refusal is the lowest."""
+        values: list = [rated, self.of_result(result) or 0, *raters]
+        if self.scale:
+            values = [self.scale.levels[round(value)] for value in values]
+        aspect = "level" if self.scale else "total"
+        return aspect, values[:1], values[1:2], [values[2:]]

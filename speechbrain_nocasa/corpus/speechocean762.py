@@ -8,6 +8,8 @@ from pathlib import Path
 from ..errors import InputError
 from ..scale import SENTENCE_SCORES, WORD_SCORES
 from ..storage.files import read_json
+from ..text.english.arpabet import is_vowel
+from ..text.english.lexicon import look_up
 from .kaldi import read_pairs
 from .rated_sentences import PHONE, WORD_KEYS, RatedSentence
 from .tables import read_table
@@ -76,6 +78,23 @@ def resplit(sentences: list[RatedSentence], table: Path) -> list[RatedSentence]:
         for sentence in sentences
         if (speaker := sentence.speaker.lstrip("0")) in splits
     ]
+
+
+def with_stress(sentence: RatedSentence) -> list[list[str]]:
+    """Return each word's phones, with the dictionary's stress on its vowels.
+
+    A word whose syllables the dictionary does not have is left with none.
+    """
+    words = []
+    for text, phones in zip(sentence.text.split(), sentence.phones, strict=True):
+        forms = [
+            [phone[-1] for phone in form if is_vowel(phone)]
+            for form in look_up(text.lower())
+        ]
+        count = sum(map(is_vowel, phones))
+        digits = iter(next((f for f in forms if len(f) == count), []))
+        words.append([p + next(digits, "") if is_vowel(p) else p for p in phones])
+    return words
 
 
 def _unstressed(phones: str | list[str]) -> list[str]:

@@ -186,7 +186,9 @@ def _parts(
         rows = rows[rows["raters"].map(len) > 1]
         others = [
             [*_others(marks, _scale_of(aspect, scale))]
-            for aspect, marks in zip(rows["aspect"], rows["raters"], strict=True)
+            for aspect, marks in zip(
+                rows["aspect"], rows["raters"], strict=True
+            )
         ]
         each = rows.assign(rated=pd.Series(others, rows.index, object))
         each = each.explode(["rated", "raters"])
@@ -225,7 +227,9 @@ def _model_tables(parts: Mapping[str, dict]) -> Iterator[str]:
 
 
 def _expert_table(parts: Mapping[str, dict]) -> Iterator[str]:
-    groups = [p.removesuffix(_AS_EXPERT) for p in parts if p.endswith(_AS_EXPERT)]
+    groups = [
+        p.removesuffix(_AS_EXPERT) for p in parts if p.endswith(_AS_EXPERT)
+    ]
     if not groups:
         return
     yield markdown(

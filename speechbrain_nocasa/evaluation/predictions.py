@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..corpus.rated_sentences import PHONE, SCORE_KEYS, RatedSentence
+from ..corpus.rated_sentences import SCORE_KEYS, RatedSentence
 from ..corpus.tables import write_table
 from ..scale import BEST, PASS_MARK, WORD_SCORES
 
@@ -113,8 +113,8 @@ def sentence_items(
             )
 
 
-def word_scores(result: dict, with_phones: bool) -> dict[str, list[float]]:
-    """Return what a result's `to_dict` gives its words, and maybe their phones.
+def word_scores(result: dict) -> dict[str, list[float]]:
+    """Return what a result's `to_dict` gives its words.
 
     A word that was skipped or cut off has the lowest scores.
     """
@@ -130,8 +130,6 @@ def word_scores(result: dict, with_phones: bool) -> dict[str, list[float]]:
             ]
     elif "score" in words[0]:
         scores["word_accuracy"] = [word["score"] or 0 for word in words]
-    if with_phones:
-        scores[PHONE] = [u["score"] for word in words for u in word["units"]]
     return scores
 
 

@@ -75,7 +75,9 @@ def test_every_key_of_a_yaml_is_used(recipe):
     used += re.findall(r'hparams\["(\w+)"\]', preparation)
     referred = re.findall(r"<(\w+)[>\[]", yaml)
     brains = "".join(path.read_text() for path in PACKAGE.glob("brains/*.py"))
-    read = re.findall(r'(?:(?:self|hparams).get\("|hparams(?:\.|\["|, "))(\w+)', brains)
+    read = re.findall(
+        r'(?:(?:self|hparams).get\("|hparams(?:\.|\["|, "))(\w+)', brains
+    )
     unused = keys - {*used, *referred, *read, *RUN_OPTIONS}
     assert {
         key for key in unused if not key.startswith("lr_annealing")

@@ -15,7 +15,7 @@ from speechbrain.utils.distributed import if_main_process, run_on_main
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.brains.folds import transcribe_unheard
 from speechbrain_nocasa.brains.whisper import WhisperBrain, whisper_dataset
-from speechbrain_nocasa.corpus import speaker_folds, read_manifest
+from speechbrain_nocasa.corpus import read_manifest, speaker_folds
 from speechbrain_nocasa.evaluation.whisper_outcome import (
     WHISPER_FILES,
     WhisperOutcome,

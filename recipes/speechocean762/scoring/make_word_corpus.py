@@ -84,7 +84,9 @@ def write_tables(words: pd.DataFrame, folder: Path) -> None:
     own = words.rename(columns={"word": "text"})
     columns = ["audio", "text", "score", "speaker", "split", "group"]
     own[columns].to_csv(folder / "table.csv", index=False)
-    named = words.rename(columns=str.title).rename(columns={"Name": "File Name"})
+    named = words.rename(columns=str.title).rename(
+        columns={"Name": "File Name"}
+    )
     train, test = (named[named.Split == split] for split in ("train", "test"))
     for name, rows, columns in (
         ("train", train, ["Word", "Score"]),
@@ -92,7 +94,9 @@ def write_tables(words: pd.DataFrame, folder: Path) -> None:
         ("test_labels", test, ["Word", "Score"]),
         ("speakers", named, ["Speaker"]),
     ):
-        rows[["File Name", *columns]].to_csv(folder / f"{name}.csv", index=False)
+        rows[["File Name", *columns]].to_csv(
+            folder / f"{name}.csv", index=False
+        )
 
 
 if __name__ == "__main__":

@@ -2,12 +2,9 @@
 
 import http.client
 import logging
-import re
 import tarfile
 import urllib.request
 import zlib
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -16,15 +13,12 @@ from speechbrain_nocasa.corpus import read_manifest, write_manifest
 from speechbrain_nocasa.corpus.extras import as_perfect, copies_of, cut_words
 from speechbrain_nocasa.corpus.fluent_speech import read_fluent_table
 from speechbrain_nocasa.corpus.rated_sentences import (
-    PHONE,
-    WORD_KEYS,
     RatedSentence,
 )
 from speechbrain_nocasa.corpus.speechocean762 import read_sentences, resplit
 from speechbrain_nocasa.errors import InputError
 from speechbrain_nocasa.intake import Intake
-from speechbrain_nocasa.scale import SENTENCE_SCORES, WORD_SCORES
-from speechbrain_nocasa.storage.files import read_json, replacing
+from speechbrain_nocasa.storage.files import replacing
 
 logger = logging.getLogger(__name__)
 

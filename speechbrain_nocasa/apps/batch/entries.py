@@ -1,7 +1,7 @@
 """The rows of a class's table, each checked on its own."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from ...fluency.utterances import PICTURE, TASKS, task_of
 from ...inference.fluency import FluencyScorer
 from ...inference.loading import AnyScorer
 from ...inference.scorer_set import ScorerSet, language_of
+
+COLUMNS = "text", "id", "speaker", "score", "task", "language"
 
 
 class Entry(NamedTuple):
@@ -50,8 +52,7 @@ class Entry(NamedTuple):
 def read_rows(table: Path, is_fluency: bool) -> list[Row]:
     """Read a table. Only fluency can do without a text."""
     required = ["audio"] if is_fluency else ["audio", "text"]
-    optional = ["text", "id", "speaker", "score", "task", "language"]
-    return read_table(table, required, optional)
+    return read_table(table, required, COLUMNS)
 
 
 def check_rows(
@@ -96,3 +97,25 @@ def check_rows(
             bool(cells["language"]),
             "; ".join(faults),
         )
+
+
+def rating_scorer(entries: Sequence[Entry]) -> AnyScorer:
+    """Return the scorer whose scale the table's ratings are on."""
+    rating = (entry.scorer for entry in entries if entry.scorer.gives_ratings)
+    return next(rating, entries[0].scorer)
+
+
+def score_entries(entries: Sequence[Entry], strictness: float) -> list[dict]:
+    """Return each row's result, as its own scorer's `to_dict` gives it."""
+    results: dict[int, dict] = {}
+    for scorer in dict.fromkeys(entry.scorer for entry in entries):
+        own = {n: e for n, e in enumerate(entries) if e.scorer is scorer}
+        paths = [entry.path for entry in own.values()]
+        prompts = [entry.prompt for entry in own.values()]
+        scored = (
+            scorer.score_batch(paths, [prompt or None for prompt in prompts])
+            if isinstance(scorer, FluencyScorer)
+            else scorer.score_batch(paths, prompts, None, strictness)
+        )
+        results.update(zip(own, (r.to_dict() for r in scored), strict=True))
+    return [results[number] for number in range(len(entries))]

@@ -11,14 +11,17 @@ from tqdm import tqdm
 from ...corpus import speaker_key
 from ...corpus.tables import inert
 from ...errors import InputError
+from ...evaluation.agreement import measure_agreement
+from ...evaluation.predictions import Item, prediction_table
 from ...inference.fluency import FluencyScorer
 from ...inference.loading import AnyScorer, ModelChoice
 from ...inference.scorer_set import open_scorers
+from ...metrics import describe_metrics, figures_of
 from ...storage.files import clear_drafts
 from ...storage.fingerprints import file_fingerprint, fingerprint
 from ..ratings import Ratings
 from ..report.page import ReportRow, write_report
-from .entries import Entry, check_rows, read_rows
+from .entries import Entry, check_rows, rating_scorer, read_rows, score_entries
 from .guard import Guard, refuse_to_replace
 from .output import SUFFIXES, read_statuses, write_results
 from .progress import Progress, open_progress, progress_path
@@ -29,6 +32,7 @@ _ROWS_AT_A_TIME = 32
 # An earlier run's thus stay until this one has more.
 _GROWTH = 1.25
 _LISTED = 20
+_SUMMARISED = "Pearson", "UAR", "accuracy", "MAE"
 
 
 def run_batch(
@@ -50,10 +54,10 @@ def run_batch(
             refuse_to_replace(target, "already exists")
     scorers = open_scorers(choice, ModelChoice.open)
     entries = [*check_rows(rows, table, scorers)]
-    scorer = next((e.scorer for e in entries if e.scorer.gives_ratings), None)
-    ratings = Ratings(scorer or entries[0].scorer)
+    ratings = Ratings(rating_scorer(entries))
     settings = f"{choice.fingerprint()} {strictness}"
-    _score(scorers.default, [], strictness)  # Refuses a bad strictness now.
+    if not isinstance(scorers.default, FluencyScorer):
+        scorers.default.score_batch([], [], None, strictness)  # Checks it now.
 
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -153,31 +157,17 @@ def _results(
         some = entries[first : first + _ROWS_AT_A_TIME]
         keys = [_key(entry, settings) for entry in some]
         results = {}
-        waiting: defaultdict[AnyScorer, dict[str, Entry]] = defaultdict(dict)
+        waiting = {}
         for key, entry in zip(keys, some, strict=True):
             if entry.fault:
                 results[key] = {"status": "error", "message": entry.fault}
             # An error is tried again, as its cause may have passed.
             elif (progress.get(key) or {}).get("status", "error") == "error":
-                waiting[entry.scorer][key] = entry
-        for scorer, own in waiting.items():
-            scored = _score(scorer, [*own.values()], strictness)
-            results.update(zip(own, scored, strict=True))
+                waiting[key] = entry
+        scored = score_entries([*waiting.values()], strictness)
+        results.update(zip(waiting, scored, strict=True))
         progress.put(results)
         yield keys
-
-
-def _score(
-    scorer: AnyScorer, entries: Sequence[Entry], strictness: float
-) -> list[dict]:
-    paths, prompts = [e.path for e in entries], [e.prompt for e in entries]
-    if isinstance(scorer, FluencyScorer):
-        answers = scorer.score_batch(paths, [p or None for p in prompts])
-        return [result.to_dict() for result in answers]
-    return [
-        r.to_dict()
-        for r in scorer.score_batch(paths, prompts, None, strictness)
-    ]
 
 
 def _key(entry: Entry, settings: str) -> str:
@@ -197,27 +187,20 @@ def _summary(
     errors, pairs = [], []
     for entry, result in zip(entries, results, strict=True):
         statuses[result["status"]] += 1
-        given = ratings.of_result(result)
         rating = ratings.of_cell(entry.cells["score"])
         if result["status"] == "error":
             errors.append(f"  {entry.place}: {result['message']}")
-        elif given is not None and rating is not None:
-            pairs.append((rating, given, speaker_key(entry.cells["speaker"])))
+        elif rating is not None and entry.scorer.gives_ratings:
+            speaker = speaker_key(entry.cells["speaker"])
+            clip = entry.place, speaker, "", result["status"]
+            pairs.append(Item(*clip, *ratings.pair(rating, result)))
     counts = ", ".join(f"{n} {status}" for status, n in statuses.most_common())
     lines = [f"{len(entries)} rows: {counts}", *errors[:_LISTED]]
     if len(errors) > _LISTED:
         lines.append(f"  and {len(errors) - _LISTED} more, in the results")
-    if marks := [
-        e.cells["score"]
-        for e in entries
-        if e.scorer.gives_ratings and ratings.omits(e.cells["score"])
-    ]:
-        different = [*map(repr, dict.fromkeys(marks))]
-        more = ", ..." if len(different) > _LISTED else ""
-        lines.append(
-            f"Left out of the agreement, as they are not {ratings.expected}: "
-            f"{len(marks)} mark(s), {', '.join(different[:_LISTED])}{more}"
-        )
+    lines += ratings.describe_omitted(
+        [e.cells["score"] for e in entries if e.scorer.gives_ratings]
+    )
     if ratings.exist and (
         unrated := dict.fromkeys(
             e.language
@@ -231,6 +214,15 @@ def _summary(
         )
     if len(pairs) > 1:
         lines.append(
-            f"Agreement with the table's ratings: {ratings.agreement(pairs)}"
+            f"Agreement with the table's ratings: {_agreement(pairs, ratings)}"
         )
     return "\n".join(lines), len(errors)
+
+
+def _agreement(pairs: Sequence[Item], ratings: Ratings) -> str:
+    report = measure_agreement(prediction_table(pairs), ratings.scale)
+    found = {n.removeprefix("total_"): f for n, f in figures_of(report).items()}
+    counts = {n: report[n] for n in ("clips", "refused", "resampled")}
+    return describe_metrics(
+        {name: found[name] for name in _SUMMARISED if name in found} | counts
+    )
