@@ -26,6 +26,7 @@ KINDS = {
     "multi_level": ("speechocean762/gop_ctc", {"head_dim": 8, "rater_dim": 4}),
     "two_head": ("speechocean762/english", {"rater_dim": 4, "arbiter_dim": 4}),
     "phones": ("Fluent/multilingual", {}),
+    "adapted": ("Custom/adapt", {}),
     "recognizer": ("NBTale/ctc_attention", SIZES | {"embedding_dim": 8}),
     "whisper": ("MalayTamil/whisper", {"folds": 0}),
     "fluency": ("MalayTamil/raters", {}),

@@ -30,7 +30,7 @@ def run(recipe, output, table, batch_size, is_random=True):
     yaml = (ROOT / RECIPES[recipe]["Hparam_file"]).read_text()
     options = {"batch_size": batch_size, "grad_accumulation_factor": 1}
     options |= {"number_of_epochs": 1, "frozen_layers": 1}
-    options |= {"table": table} if "Custom" in recipe else {}
+    options |= {"table": table} if recipe == "Custom/gop_ctc" else {}
     options |= {} if is_random or "whisper" in recipe else NOTHING_RANDOM
     options |= (
         {"childlike_copies": 0, "degraded_copies": 0}

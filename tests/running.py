@@ -81,6 +81,8 @@ RECIPES = {
     for table in sorted(ROOT.glob("tests/recipes/*.csv"))
     for row in read_rows(table)
 }
+# These are fitted in one step, with no Brain.
+SOLVED = "MalayTamil/raters", "Custom/adapt"
 ONE_FOR_EACH_BRAIN = [
     "NOCASA/gop_ctc",
     "NBTale/ctc_attention",

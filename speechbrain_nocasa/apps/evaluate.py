@@ -182,7 +182,9 @@ def _of_corpus(
             some = sentences[first : first + _AT_A_TIME]
             takes, texts = [s.audio for s in some], [s.text for s in some]
             if isinstance(scorer, FluencyScorer):
-                results += [r.to_dict() for r in scorer.score_batch(takes, texts)]
+                results += [
+                    r.to_dict() for r in scorer.score_batch(takes, texts)
+                ]
             else:
                 phones = [*map(with_stress, some)] if with_phones else None
                 scored = scorer.score_batch(takes, texts, phones, strictness)

@@ -60,7 +60,7 @@ class RatedTable:
         if self.notes and not (is_rated or self._marks_words):
             raise InputError(
                 f"the table's ratings are not {ratings.expected}, as the "
-                "model's are. docs/adapting.md shows how to teach it your scale."
+                "model's are. docs/adapting.md teaches it another scale."
             )
 
     def items(self, results: Sequence[dict]) -> Iterator[Item]:
@@ -75,7 +75,9 @@ class RatedTable:
             raters = [mark for mark in marks if mark is not None]
             rated = ratings.of_cell(cells["score"])
             if raters and not cells["score"]:
-                agree = statistics.median_low if ratings.scale else statistics.mean
+                agree = (
+                    statistics.median_low if ratings.scale else statistics.mean
+                )
                 rated = agree(raters)
             if rated is not None:
                 yield Item(*clip, *ratings.pair(rated, result, raters))

@@ -13,14 +13,20 @@ AnyClip = TypeVar("AnyClip", bound=Clip)
 
 
 def fold_splits(
-    splits: Mapping[str, Sequence[AnyClip]], hparams: dict
+    splits: Mapping[str, Sequence[AnyClip]],
+    hparams: dict,
+    or_fewer: bool = False,
 ) -> Iterator[tuple[dict[str, list[AnyClip]], int]]:
     """Give each fold's splits, and its number, if `hparams` asks for `folds`.
 
     A fold of the training speakers is its test set. Dev stays as it is, to
-    choose the epoch, and the run's own test set has no part.
+    choose the epoch, and the run's own test set has no part. With `or_fewer`,
+    too few speakers make fewer folds, or none, and not an error.
     """
     train, count = splits["train"], hparams.get("folds", 0)
+    if or_fewer and count > (named := len({c.speaker for c in train} - {""})):
+        count = named if named > 1 else 0
+        logger.warning(f"{named} named speaker(s) allow only {count} folds")
     folds = speaker_folds(train, count, hparams["seed"])
     for number, held_out in enumerate(folds, 1):
         logger.info(f"Fold {number} of {count}")

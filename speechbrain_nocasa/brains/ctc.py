@@ -20,6 +20,7 @@ from ..audio import SAMPLE_RATE
 from ..audio.activity import loud_frames
 from ..feedback.frames import Frames
 from ..intake import Intake
+from ..lobes.encoder import Encoded
 from ..lobes.network import CTCNetwork
 from ..lobes.new_head import imitate_full_model
 from ..lobes.precision import without_tf32
@@ -127,11 +128,16 @@ class CTCBrain(TrainingBrain):
                 encoded = network.encode(
                     self.frozen_part([torch.from_numpy(samples)])
                 )
-            edges = np.linspace(0, len(samples), int(encoded.lengths) + 1)
-            is_loud = loud_frames(samples, edges[:-1])
-            yield clip, Frames(encoded, edges / SAMPLE_RATE, is_loud)
+            yield clip, frames_of(encoded, samples)
 
     def _shuffled(self, dataset: Any) -> Iterator[Tensor]:
         size = len(dataset)
         for index in random.Random(self.seed).sample(range(size), size):
             yield dataset[index]["sig"]
+
+
+def frames_of(encoded: Encoded, samples: np.ndarray) -> Frames:
+    """Return a batch of one clip, with the times and loudness of its frames."""
+    edges = np.linspace(0, len(samples), int(encoded.lengths) + 1)
+    is_loud = loud_frames(samples, edges[:-1])
+    return Frames(encoded, edges / SAMPLE_RATE, is_loud)

@@ -72,7 +72,7 @@ class MultiAspectBrain(CTCBrain):
     ---------
     model : PronunciationModel
         With a `MultiAspectNetwork`.
-    hparams, run_opts
+    hparams, run_opts, fold
         As for `CTCBrain`. It also reads `compute_cost` (the loss of word and
         sentence scores), the weights of the losses, `ctc_only_steps` (updates
         that train the phone head alone, before GOP means anything),
@@ -90,8 +90,9 @@ class MultiAspectBrain(CTCBrain):
         model: PronunciationModel,
         hparams: dict,
         run_opts: RunOptions | dict | None = None,
+        fold: int | None = None,
     ) -> None:
-        super().__init__(model.scorer, model.intake, hparams, run_opts)
+        super().__init__(model.scorer, model.intake, hparams, run_opts, fold)
         self.cost = regression_cost(hparams["compute_cost"])
 
     def start_network(self, clips: Iterator[Tensor]) -> None:

@@ -86,14 +86,18 @@ def with_stress(sentence: RatedSentence) -> list[list[str]]:
     A word whose syllables the dictionary does not have is left with none.
     """
     words = []
-    for text, phones in zip(sentence.text.split(), sentence.phones, strict=True):
+    for text, phones in zip(
+        sentence.text.split(), sentence.phones, strict=True
+    ):
         forms = [
             [phone[-1] for phone in form if is_vowel(phone)]
             for form in look_up(text.lower())
         ]
         count = sum(map(is_vowel, phones))
         digits = iter(next((f for f in forms if len(f) == count), []))
-        words.append([p + next(digits, "") if is_vowel(p) else p for p in phones])
+        words.append(
+            [p + next(digits, "") if is_vowel(p) else p for p in phones]
+        )
     return words
 
 

@@ -21,10 +21,13 @@ FOLD_FILES = FOLD_METRICS, "predictions_folds.csv"
 
 def write_folds(
     folds: Sequence[pd.DataFrame], folder: Path, scale: Scale | None = None
-) -> None:
-    """Write and log the results, given each fold's `prediction_table`."""
+) -> dict[str, dict]:
+    """Write and log the results, given each fold's `prediction_table`.
+
+    Return those of all the folds together, by a name for a model card.
+    """
     if not folds:
-        return
+        return {}
     every = pd.concat(
         [rows.assign(fold=number) for number, rows in enumerate(folds, 1)]
     )
@@ -54,3 +57,4 @@ def write_folds(
         for name in values.columns
     ]
     logger.info(f"Over {len(folds)} folds of speakers:\n{markdown(rows)}")
+    return {"cross-validation": pooled}

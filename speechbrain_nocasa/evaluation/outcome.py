@@ -70,7 +70,6 @@ class Outcome:
 
         `folds` are the outcomes of any cross-validation.
         """
-        write_folds([f.predictions("test") for f in folds], folder, self.scale)
         metrics = {}
         for split in "dev", "test":
             table = folder / f"predictions_{split}.csv"
@@ -97,7 +96,8 @@ class Outcome:
             scale=self.scale.levels,
             probabilities=rows,
         )
-        return metrics
+        held_out = [fold.predictions("test") for fold in folds]
+        return metrics | write_folds(held_out, folder, self.scale)
 
     def measured(self, split: str) -> list[Clip]:
         """Return a split's clips that have both a rating and a prediction."""

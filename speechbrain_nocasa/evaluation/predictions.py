@@ -95,7 +95,7 @@ def sentence_items(
     for sentence in sentences:
         ratings, experts = dict(sentence.ratings), dict(sentence.experts)
         ratings[MARKED] = _wrong(ratings["word_accuracy"])
-        experts[MARKED] = [*map(_wrong, experts.get("word_accuracy", ()))]
+        experts[MARKED] = [_wrong(w) for w in experts.get("word_accuracy", ())]
         status = statuses[sentence.id] if statuses else sentence.status
         for aspect in filter(given.__contains__, ASPECTS):
             rated, raters = ratings[aspect], experts.get(aspect, [])
@@ -133,5 +133,5 @@ def word_scores(result: dict) -> dict[str, list[float]]:
     return scores
 
 
-def _wrong(accuracies: Iterable[float]) -> list[int]:
-    return [int(accuracy < PASS_MARK) for accuracy in accuracies]
+def _wrong(accuracies: Iterable[float]) -> list[float]:
+    return [float(accuracy < PASS_MARK) for accuracy in accuracies]

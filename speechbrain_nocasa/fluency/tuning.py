@@ -1,7 +1,6 @@
 """Chooses what Whisper is tuned on, and keeps that from the raters."""
 
 import logging
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -84,17 +83,3 @@ def tunable(
         heading = f"{len(too_long)} utterance(s) cannot tune Whisper:"
         logger.warning("\n  ".join([heading, *too_long]))
     return chosen
-
-
-def speaker_folds(
-    utterances: Sequence[Utterance], folds: int, seed: int
-) -> list[set[str]]:
-    """Deal the speakers into `folds` sets."""
-    speakers = sorted({utterance.speaker for utterance in utterances})
-    if folds and not 2 <= folds <= len(speakers):
-        raise InputError(
-            f"folds must be 0, or from 2 to the {len(speakers)} training "
-            "speakers"
-        )
-    random.Random(seed).shuffle(speakers)
-    return [set(speakers[fold::folds]) for fold in range(folds)]

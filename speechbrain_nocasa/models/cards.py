@@ -39,6 +39,11 @@ Rates a recording against its prompt.
 _SCORER_LIMITS = """\
 The model has learnt its training data's speakers, prompts and raters, and may
 be wrong on others. Have a teacher listen before a score decides anything."""
+_ADAPTED = """\
+- Language: {language}
+
+Its feedback on words is that of the model which it was adapted from, whose
+[card]({base}) has its data and credits. Only the level is new."""
 _MULTILEVEL = """\
 # English pronunciation scorer
 
@@ -127,6 +132,19 @@ def scorer_card(
         task="audio-classification",
         introduction=_SCORER.format(levels=", ".join(map(str, scale.levels))),
         facts=_ctc_facts(scorer),
+        results=_results(metrics),
+        limits=_SCORER_LIMITS,
+    )
+
+
+def adapted_card(
+    scale: Scale, language: str, base_card: str, metrics: Mapping[str, dict]
+) -> str:
+    """Return an `AdaptedNetwork`'s card."""
+    return _CARD.format(
+        task="audio-classification",
+        introduction=_SCORER.format(levels=", ".join(map(str, scale.levels))),
+        facts=_ADAPTED.format(language=language, base=base_card),
         results=_results(metrics),
         limits=_SCORER_LIMITS,
     )

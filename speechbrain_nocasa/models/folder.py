@@ -26,14 +26,17 @@ from ..storage.fingerprints import file_fingerprint, fingerprint
 FORMAT_VERSION = 2
 
 # With config.json, a plain transformers model shows as one at no cost.
-_FILES = ["model.json", "config.json", "head.*", "backbone/*", "raters/*"]
+_FILES = [
+    *("model.json", "config.json", "head.*", "levels.safetensors"),
+    *("backbone/*", "raters/*"),
+]
+# Heads over a frozen backbone, which can be taught another scale.
+ADAPTABLE_KINDS = "multi_level", "two_head", "phones", "adapted"
 SCORER_KINDS = (
     "gop_ctc",
     "prefix",
     "e2e_r",
-    "multi_level",
-    "two_head",
-    "phones",
+    *ADAPTABLE_KINDS,
     "custom",
 )
 PURPOSES = {

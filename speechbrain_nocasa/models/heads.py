@@ -6,21 +6,31 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-_FILE = "head.safetensors"
+from ..lobes.scorers.adapted import LevelHead
+
+HEAD, LEVEL_HEAD = "head.safetensors", "levels.safetensors"
 
 
 def save_head(network: nn.Module, folder: Path) -> None:
     """Write a network's own weights, and its adapters."""
     # `save_file` would make it readable by its owner alone.
-    (folder / _FILE).write_bytes(save(_head_weights(network)))
+    (folder / HEAD).write_bytes(save(_head_weights(network)))
 
 
 def load_head(network: nn.Module, folder: Path) -> None:
     """Give a network the weights that `save_head` wrote."""
-    weights = load_file(folder / _FILE)
+    weights = load_file(folder / HEAD)
     if _shapes(weights) != _shapes(_head_weights(network)):
-        raise ValueError(f"{_FILE} does not fit model.json")
+        raise ValueError(f"{HEAD} does not fit model.json")
     network.load_state_dict(weights, strict=False)
+
+
+def load_level_head(folder: Path, classes: int) -> LevelHead:
+    """Read the head that gives an adapted model's level."""
+    weights = load_file(folder / LEVEL_HEAD)
+    head = LevelHead(len(weights["weight"]), classes)
+    head.load_state_dict(weights)
+    return head
 
 
 def own_backbone(folder: Path) -> Path:

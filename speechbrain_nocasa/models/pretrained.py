@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from ..errors import InputError
 from ..storage.runtimes import keep_no_convolution_plans
-from .folder import kind_of
+from .folder import ADAPTABLE_KINDS, kind_of
 
 
 def load_pretrained(
@@ -29,7 +29,13 @@ def load_pretrained(
     if source.startswith(("/", ".")) and not Path(source).is_dir():
         raise InputError(f"the {what} folder {source} does not exist")
     location = source
-    if kind_of(Path(source)):
+    if kind := kind_of(Path(source)):
+        if kind in ADAPTABLE_KINDS:
+            raise InputError(
+                f"{source} is a finished model, and no {what} for this recipe. "
+                "To teach it your own scale, run adapt.py in "
+                "recipes/Custom/scoring, as docs/adapting.md shows."
+            )
         location = str(Path(source, "backbone").absolute())
     method = getattr(transformers, class_name).from_pretrained
     load = partial(method, location, trust_remote_code=False, **options)

@@ -16,6 +16,7 @@ from ..lobes.encoder import CTCEncoder
 from ..lobes.lora import merge_lora
 from ..lobes.network import CTCNetwork
 from ..lobes.phone_recognizer import PhoneRecognizer
+from ..lobes.scorers.adapted import AdaptedNetwork
 from ..lobes.scorers.gop import GOPClassifier
 from ..lobes.scorers.multi_aspect import MultiAspectNetwork
 from ..lobes.scorers.two_head import TwoHeadNetwork
@@ -29,7 +30,7 @@ from .calibration import Calibration
 from .cards import recognizer_card, scorer_card
 from .folder import SCORER_KINDS, find_folder, reading, writing
 from .frozen_backbone import check_same_states, encoder_facts, open_encoder
-from .heads import load_head, own_backbone, save_head
+from .heads import load_head, load_level_head, own_backbone, save_head
 from .languages import choose_orthography, default_model
 
 if TYPE_CHECKING:
@@ -169,6 +170,9 @@ def open_model(
             reader = EpitranReader(choose_orthography(language, config, folder))
             own = reader.orthography.name
             scorer = scorer.in_language(reader.heard_as)
+        if config["kind"] == AdaptedNetwork.kind:
+            scale = Scale(config["scale"])
+            scorer = AdaptedNetwork(scorer, load_level_head(folder, len(scale)))
         intake = Intake(
             scorer.encoder.backbone,
             config["trim_silence"],
@@ -216,9 +220,9 @@ def load_recognizer(folder: Path) -> "Recognizer":
 def _network(
     folder: Path, config: dict, exact: bool, own: type | None, device: str
 ) -> tuple[Scale | None, Any]:
-    if config["kind"] in _TAPPED:
+    if (kind := config.get("base_kind", config["kind"])) in _TAPPED:
         scale, encoder = None, open_encoder(folder, config, exact, device)
-        network = _TAPPED[config["kind"]](encoder, **config["scorer"])
+        network = _TAPPED[kind](encoder, **config["scorer"])
     else:
         scale, new = (
             Scale(config["scale"]),

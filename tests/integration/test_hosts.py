@@ -77,6 +77,6 @@ def test_tamil_is_converted_in_a_windows_locale(monkeypatch):
 def test_tamil_is_printed_into_a_windows_pipe(monkeypatch):
     pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
     monkeypatch.setattr(sys, "stdout", pipe)
-    monkeypatch.setattr(cli, "_table", lambda args: print("பால்", end=""))
+    monkeypatch.setattr(cli.corpora, "_table", lambda args: print("பால்", end=""))
     cli.main(["table", "runs"])
     assert pipe.buffer.getvalue().decode() == "பால்"

@@ -7,9 +7,9 @@ import sys
 import pytest
 import ranks
 import torch
-from running import RECIPES, ROWS, read_json, write_rows
+from running import RECIPES, ROWS, SOLVED, read_json, write_rows
 
-TRAINED = [recipe for recipe in RECIPES if recipe != "MalayTamil/raters"]
+TRAINED = [recipe for recipe in RECIPES if recipe not in SOLVED]
 
 
 @pytest.fixture(scope="module")

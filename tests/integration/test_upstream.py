@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from running import RECIPES, run_row
+from running import RECIPES, SOLVED, run_row
 from tiny import ROOT
 
 PACKAGE = ROOT / "speechbrain_nocasa"
@@ -82,7 +82,7 @@ def test_every_key_of_a_yaml_is_used(recipe):
     assert {
         key for key in unused if not key.startswith("lr_annealing")
     } == set()
-    assert "train_raters" in RECIPES[recipe]["Script_file"] or keys >= BLOCKS
+    assert recipe in SOLVED or keys >= BLOCKS
 
 
 def test_no_file_that_would_go_upstream_is_large_or_a_link():

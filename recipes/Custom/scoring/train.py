@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import speechbrain as sb
+from adapt import adapt
 from custom_prepare import prepare_custom
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
@@ -21,6 +22,7 @@ from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.evaluation.outcome import OUTCOME_FILES, Outcome
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.models.backbone import Backbone
+from speechbrain_nocasa.models.folder import ADAPTABLE_KINDS, kind_of
 from speechbrain_nocasa.models.pronunciation import (
     PronunciationModel,
     save_model,
@@ -72,4 +74,8 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
 
 if __name__ == "__main__":
     with experiment(sys.argv, OUTCOME_FILES) as (hparams, run_opts):
-        main(hparams, run_opts)
+        if kind_of(Path(hparams["backbone"])) in ADAPTABLE_KINDS:
+            print("The backbone is a finished model, so it is only adapted.")
+            adapt(hparams, run_opts)
+        else:
+            main(hparams, run_opts)

@@ -11,6 +11,7 @@ import speechbrain as sb
 from speechbrain.utils.distributed import if_main_process, run_on_main
 from speechocean762_prepare import CREDIT, LIMITS, prepare_speechocean762
 
+from speechbrain_nocasa.brains.cross_validation import fold_splits
 from speechbrain_nocasa.brains.data import dataio_prep
 from speechbrain_nocasa.brains.experiment import experiment
 from speechbrain_nocasa.brains.multi_aspect import MultiAspectBrain
@@ -20,6 +21,11 @@ from speechbrain_nocasa.evaluation.agreement import (
     AGREEMENT_FILES,
     agreement_tables,
     write_agreement,
+)
+from speechbrain_nocasa.evaluation.folds import FOLD_FILES, write_folds
+from speechbrain_nocasa.evaluation.predictions import (
+    prediction_table,
+    sentence_items,
 )
 from speechbrain_nocasa.intake import Intake
 from speechbrain_nocasa.models.backbone import Backbone
@@ -47,24 +53,33 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
         run.manifest_folder, hparams["train_on_all"], RatedSentence
     )
 
-    sb.utils.seed_everything(hparams["seed"])
-    datasets = dataio_prep(splits, intake)
-    scorer = modules["scorer"](modules["encoder"](backbone))
-    model = PronunciationModel(scorer, intake)
-    brain = MultiAspectBrain(model, hparams, run_opts)
-    brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
-    brain.evaluate(datasets["held_out"])
-    predictions = brain.scores
+    def train(splits: dict, fold: int | None = None) -> MultiAspectBrain:
+        sb.utils.seed_everything(hparams["seed"])
+        datasets = dataio_prep(splits, intake)
+        scorer = modules["scorer"](modules["encoder"](backbone))
+        model = PronunciationModel(scorer, intake)
+        brain = MultiAspectBrain(model, hparams, run_opts, fold)
+        brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
+        brain.evaluate(datasets["held_out"])
+        return brain
+
+    folds = [
+        prediction_table(sentence_items(own["test"], train(own, fold).scores))
+        for own, fold in fold_splits(splits, hparams)
+    ]
+    brain = train(splits)
+    scorer, predictions = brain.network, brain.scores
     calibration = calibration or brain.calibrate(
         splits["dev"] or splits["train"]
     )
 
     if if_main_process():
         with run.results() as folder:
+            write_folds(folds, folder)
             metrics = write_agreement(splits, predictions, folder)
             tables = agreement_tables(metrics)
             save_tapped(
-                model._replace(calibration=calibration),
+                PronunciationModel(scorer, intake, None, calibration),
                 folder / "model",
                 multi_aspect_card(scorer, splits, CREDIT, tables, LIMITS),
                 hparams["copy_backbone"],
@@ -73,5 +88,6 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
 
 
 if __name__ == "__main__":
-    with experiment(sys.argv, AGREEMENT_FILES) as (hparams, run_opts):
+    results = *AGREEMENT_FILES, *FOLD_FILES
+    with experiment(sys.argv, results) as (hparams, run_opts):
         main(hparams, run_opts)

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from ...errors import InputError
 from ...storage.files import replacing
 from ...storage.fingerprints import file_fingerprint
+from ..outputs import refuse_to_replace
 from .progress import Progress
 
 _OTHER_SOURCE = "has the results of another table, model or strictness"
@@ -100,13 +100,6 @@ class Guard:
             return os.path.relpath(path.resolve(), self._out.resolve().parent)
         except ValueError:  # On Windows, another drive.
             return str(path.resolve())
-
-
-def refuse_to_replace(path: Path, reason: str) -> None:
-    """Raise the `InputError` that keeps a file."""
-    raise InputError(
-        f"{path} {reason}: choose another name, or add --overwrite"
-    )
 
 
 def _hash(path: Path) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,17 +14,19 @@ from ...errors import InputError
 from ...evaluation.agreement import measure_agreement
 from ...evaluation.predictions import Item, prediction_table
 from ...inference.fluency import FluencyScorer
-from ...inference.loading import AnyScorer, ModelChoice
+from ...inference.loading import ModelChoice
 from ...inference.scorer_set import open_scorers
 from ...metrics import describe_metrics, figures_of
 from ...storage.files import clear_drafts
 from ...storage.fingerprints import file_fingerprint, fingerprint
+from ..outputs import check_output, check_suffix
 from ..ratings import Ratings
 from ..report.page import ReportRow, write_report
 from .entries import Entry, check_rows, rating_scorer, read_rows, score_entries
-from .guard import Guard, refuse_to_replace
+from .guard import Guard
 from .output import SUFFIXES, read_statuses, write_results
 from .progress import Progress, open_progress, progress_path
+from .textgrids import textgrid_paths, write_textgrids
 
 # Enough to batch clips of like length, and little to lose in a kill.
 _ROWS_AT_A_TIME = 32
@@ -42,16 +44,19 @@ def run_batch(
     strictness: float,
     report: Path | None = None,
     overwrite: bool = False,
+    textgrids: Path | None = None,
 ) -> int:
     """Write the results and any report, print a summary, and count errors."""
     is_fluency = choice.is_fluency()
     rows = read_rows(table, is_fluency)
     targets = [out, report] if report else [out]
-    _check_targets(table, out, report)
+    check_suffix(out, "--out", *SUFFIXES)
+    if report:
+        check_suffix(report, "--report", ".html", ".htm")
+    grids = textgrid_paths(rows, textgrids) if textgrids else []
     # What can be refused with no progress file need not wait for the model.
-    if not overwrite and not progress_path(out).exists():
-        for target in filter(Path.exists, targets):
-            refuse_to_replace(target, "already exists")
+    for target in *targets, *grids:
+        check_output(target, overwrite or progress_path(out).exists(), table)
     scorers = open_scorers(choice, ModelChoice.open)
     entries = [*check_rows(rows, table, scorers)]
     ratings = Ratings(rating_scorer(entries))
@@ -65,6 +70,7 @@ def run_batch(
             guard = Guard(progress, out, table, choice.identity(), strictness)
             for target in targets:
                 clear_drafts(target)
+            for target in *targets, *grids:
                 (guard.give_up if overwrite else guard.check)(target)
             earlier = [] if overwrite else read_statuses(out)
             _check_recordings(entries, earlier, out)
@@ -89,6 +95,9 @@ def run_batch(
                 entries, map(progress.get, keys), ratings
             )
             print(summary)
+            if textgrids:
+                write_textgrids(grids, entries, map(progress.get, keys), guard)
+                targets.append(textgrids)
             if report:
                 recordings = [
                     ReportRow(e.place, e.cells, e.path, e.language, key)
@@ -105,26 +114,6 @@ def run_batch(
         ) from error
     print(f"Wrote {' and '.join(map(str, targets))}", file=sys.stderr)
     return errors
-
-
-def _check_targets(table: Path, out: Path, report: Path | None) -> None:
-    if out.suffix.lower() not in SUFFIXES:
-        raise InputError(f"--out must end in {' or '.join(SUFFIXES)}")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError("--report must end in .html")
-    for target in out, report:
-        if target is None or not target.exists():
-            continue
-        if target.samefile(table):
-            reason = "is the table itself"
-        elif not target.is_file():
-            reason = "is a folder" if target.is_dir() else "is not a plain file"
-        # A rename would take no notice of this.
-        elif not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
-            reason = "is read-only"
-        else:
-            continue
-        raise InputError(f"{target} {reason}: choose another name")
 
 
 def _check_recordings(
