@@ -10,49 +10,36 @@ import argparse
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-import torch
-
+from speechbrain_nocasa import PronunciationScorer
+from speechbrain_nocasa.apps.rated_corpus import corpus_items, score_sentences
 from speechbrain_nocasa.audio import load_audio
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.corpus.rated_sentences import SCORE_KEYS, RatedSentence
+from speechbrain_nocasa.evaluation.agreement import measure_agreement
+from speechbrain_nocasa.evaluation.predictions import prediction_table
 from speechbrain_nocasa.fluency.transcription import transcribe
 from speechbrain_nocasa.fluency.utterances import Utterance, subsets
-from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
 from speechbrain_nocasa.lobes.whisper import WINDOW_SECONDS, Whisper
 from speechbrain_nocasa.metrics import (
     describe_metrics,
     error_rates_with_intervals,
 )
 from speechbrain_nocasa.models.fluency import saved_language
-from speechbrain_nocasa.models.pronunciation import open_model
 from speechbrain_nocasa.models.whisper_source import WhisperSource
-from speechbrain_nocasa.text.english.arpabet import ARPABET
 from speechbrain_nocasa.text.spelling import split_letters
 
 
-@torch.no_grad()
 def english(run: Path, split: str, model: str | None) -> None:
-    """Pearson with the experts, as the recipe measures it."""
+    """Pearson with the experts, as `nocasa evaluate` measures it."""
     sentences = read_manifest(run / "save", False, RatedSentence)[split]
     for exact in True, False:
-        scorer, intake, *_ = open_model(model, exact)
-        assert isinstance(scorer, MultiAspectNetwork)
-        rows = []
-        for sentence in sentences:
-            samples = torch.from_numpy(intake.load(sentence.audio))
-            prompt = [[ARPABET.units[p] for p in w] for w in sentence.phones]
-            encoded = scorer.encode(scorer.encoder.frozen_part([samples]))
-            phones, words, whole, _ = scorer.score(encoded, [prompt])
-            rows.append([phones[0], *words[0].T, *whole.T])
+        scorer = PronunciationScorer.from_pretrained(model, exact=exact)
+        results = score_sentences(sentences, scorer, with_phones=True)
+        items = corpus_items(sentences, results, scorer, with_phones=True)
+        report = measure_agreement(prediction_table(items))
         print("exact:" if exact else "compiled:")
-        for key, scores in zip(
-            SCORE_KEYS, zip(*rows, strict=True), strict=True
-        ):
-            if key == "word_stress":  # Scoring takes it from the strict head.
-                continue
-            rated = np.concatenate([s.ratings[key] for s in sentences])
-            print(f"  {key} {np.corrcoef(torch.cat(scores), rated)[0, 1]:.4f}")
+        for key in SCORE_KEYS:
+            print(f"  {key} {report[f'{key}_Pearson']['value']:.4f}")
 
 
 def whisper(run: Path, split: str, model: str | None) -> None:

@@ -9,7 +9,6 @@ Everything goes through `PronunciationScorer`, at the default strictness.
 import argparse
 import csv
 import random
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +18,7 @@ from figures import Figure, share, show
 from rapidfuzz.distance import Levenshtein
 
 from speechbrain_nocasa import PronunciationScorer
+from speechbrain_nocasa.apps.rated_corpus import corpus_items
 from speechbrain_nocasa.audio import (
     SAMPLE_RATE,
     Recording,
@@ -33,15 +33,15 @@ from speechbrain_nocasa.audio.degradation import (
     recordings_in,
 )
 from speechbrain_nocasa.corpus.rated_sentences import RatedSentence
+from speechbrain_nocasa.corpus.speechocean762 import read_sentences, resplit
 from speechbrain_nocasa.corpus.tables import read_table
+from speechbrain_nocasa.evaluation.agreement import measure_agreement
+from speechbrain_nocasa.evaluation.predictions import prediction_table
 from speechbrain_nocasa.results import PronunciationResult, WordFeedback
 from speechbrain_nocasa.text.english.arpabet import is_vowel, unstressed
 from speechbrain_nocasa.text.english.lexicon import look_up
 
 RECIPE = Path(__file__).parents[1] / "recipes/speechocean762/scoring"
-sys.path.append(str(RECIPE))
-from speechocean762_prepare import read_sentences, resplit  # noqa: E402
-
 GOOD, WEAK = 8, 5
 LETTER_PAIRS = dict(zip("BPDTMNFSCZV", "PBTDNMSFZCB", strict=True))
 TEST_NOISES = "coffee-shop", "city"
@@ -121,7 +121,7 @@ class Trials:
         yield share("Common Voice English: fluent words marked", marked)
 
     def learners(self) -> Iterator[Figure]:
-        perfect, wrong, pairs = [], [], []
+        perfect, wrong = [], []
         for sentence, result in self.scored:
             marks = iter(sentence.ratings["phone"])
             for phones, rating, word in zip(
@@ -134,8 +134,6 @@ class Trials:
                     perfect.append(is_marked(word))
                 if rating < WEAK:
                     wrong.append(bool(word) and is_marked(word))
-                if word:
-                    pairs.append((rating, word.score))
         yield share("Learners' words with every phone rated 2, marked", perfect)
         yield share("Learners' words rated below 5, marked", wrong)
         weak = [r.status == "ok" for s, r in self.scored if rated(s) <= WEAK]
@@ -144,15 +142,15 @@ class Trials:
             "Learners flagged for a teacher",
             [bool(r.needs_review) for _, r in self.scored],
         )
-        yield pearson("words", pairs)
-        for key in "total", "fluency":
-            yield pearson(
-                key,
-                [
-                    (rated(s, key), r.scores[key])
-                    for s, r in self.scored
-                    if r.scores
-                ],
+        results = [result.to_dict() for _, result in self.scored]
+        items = corpus_items(self.sentences, results, self.scorer)
+        predictions = prediction_table(items)
+        report = measure_agreement(predictions)
+        for aspect in "word_accuracy", "total", "fluency":
+            yield Figure(
+                f"Pearson with the experts: {aspect.replace('_accuracy', 's')}",
+                f"{report[f'{aspect}_Pearson']['value']:.3f}",
+                int((predictions["aspect"] == aspect).sum()),
             )
 
     def other_prompts(self) -> Iterator[Figure]:
@@ -275,7 +273,7 @@ class Trials:
 
     @cached_property
     def sentences(self) -> list[RatedSentence]:
-        every = [*read_sentences(self.data / "speechocean762")]
+        every = read_sentences(self.data / "speechocean762")
         return [
             s
             for s in resplit(every, RECIPE / "speakers.csv")
@@ -296,7 +294,7 @@ def decoded(path: Path) -> Recording:
 
 
 def every_word(result: PronunciationResult) -> Sequence[WordFeedback | None]:
-    return result.words or [None] * len(result.prompt.split())
+    return result.words or [None] * len(str(result.prompt).split())
 
 
 def word_at(result: PronunciationResult, index: int) -> WordFeedback | None:
@@ -342,13 +340,6 @@ def names_mistake(word: WordFeedback, said: str) -> bool:
 
 def rated(sentence: RatedSentence, key: str = "total") -> float:
     return sentence.ratings[key][0]
-
-
-def pearson(name: str, pairs: list) -> Figure:
-    value = np.corrcoef(np.array(pairs, float).T)[0, 1]
-    return Figure(
-        f"Pearson with the experts: {name}", f"{value:.3f}", len(pairs)
-    )
 
 
 def main() -> None:

@@ -1,34 +1,28 @@
 """`nocasa evaluate`: how far any model agrees with a corpus's raters."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from tqdm import tqdm
 
-from ..corpus.rated_sentences import PHONE, RatedSentence
-from ..corpus.speechocean762 import read_sentences, resplit, with_stress
-from ..corpus.tables import Row, refuse
+from ..corpus.rated_sentences import RatedSentence
+from ..corpus.speechocean762 import read_sentences, resplit
+from ..corpus.tables import refuse
 from ..errors import InputError
 from ..evaluation.agreement import agreement_by_group, agreement_tables
 from ..evaluation.predictions import (
-    Item,
     prediction_table,
-    sentence_items,
-    word_scores,
 )
-from ..inference.fluency import FluencyScorer
 from ..inference.loading import AnyScorer, ModelChoice
 from ..inference.scorer_set import ScorerSet, open_scorers
 from ..metrics import figures_of
 from ..results import DEFAULT_STRICTNESS
-from ..scale import BEST
-from ..text.english.arpabet import ARPABET
-from .batch.entries import check_rows, rating_scorer, score_entries
+from .batch.entries import check_rows, score_entries
+from .rated_corpus import corpus_items, reads_arpabet, score_sentences
 from .rated_table import RatedTable, read_rated_rows
-from .ratings import Ratings
 
 _AT_A_TIME = 32
 
@@ -110,16 +104,24 @@ def evaluate(
         sentences = [sentences[index] for index in chosen]
         refuse([f"{s.place}: {m}" for s in sentences for m in _faults(s)])
         scorer = _open(model).default
-        items, notes = _of_corpus(sentences, scorer, from_text, strictness)
-        scale = None
+        with_phones = not from_text and reads_arpabet(scorer)
+        results = _in_steps(
+            lambda some: score_sentences(some, scorer, with_phones, strictness),
+            sentences,
+        )
+        items = corpus_items(sentences, results, scorer, with_phones)
+        scale, notes = None, _refusals([s.place for s in sentences], results)
     elif speakers or from_text:
         raise InputError("--speakers and --from-text are for speechocean762")
     else:
         rows = read_rated_rows(path)
         name, chosen = _choose([r.cells["split"] for r in rows], split, path)
         rows = [rows[index] for index in chosen]
-        items, notes, ratings = _of_table(rows, path, _open(model), strictness)
-        scale = ratings.scale
+        entries = [*check_rows(rows, path, _open(model))]
+        table = RatedTable(rows, entries)
+        results = _in_steps(lambda e: score_entries(e, strictness), entries)
+        items, scale = [*table.items(results)], table.ratings.scale
+        notes = table.notes + _refusals([row.place for row in rows], results)
     predictions = prediction_table(items)
     if predictions.empty:
         raise InputError(
@@ -154,90 +156,13 @@ def _faults(sentence: RatedSentence) -> list[str]:
     )
 
 
-def _of_table(
-    rows: list[Row], path: Path, scorers: ScorerSet, strictness: float
-) -> tuple[list[Item], list[str], Ratings]:
-    entries = [*check_rows(rows, path, scorers)]
-    table = RatedTable(rows, entries, Ratings(rating_scorer(entries), True))
+def _in_steps(score: Callable[[list], list[dict]], rows: list) -> list[dict]:
     results = []
-    with tqdm(desc="Scoring", total=len(entries), unit="row") as bar:
-        for first in range(0, len(entries), _AT_A_TIME):
-            some = entries[first : first + _AT_A_TIME]
-            results += score_entries(some, strictness)
-            bar.update(len(some))
-    notes = table.notes + _refusals([e.place for e in entries], results)
-    return [*table.items(results)], notes, table.ratings
-
-
-def _of_corpus(
-    sentences: list[RatedSentence],
-    scorer: AnyScorer,
-    from_text: bool,
-    strictness: float,
-) -> tuple[list[Item], list[str]]:
-    ratings, results = Ratings(scorer, True), []
-    with_phones = not from_text and _reads_arpabet(scorer)
-    with tqdm(desc="Scoring", total=len(sentences), unit="sentence") as bar:
-        for first in range(0, len(sentences), _AT_A_TIME):
-            some = sentences[first : first + _AT_A_TIME]
-            takes, texts = [s.audio for s in some], [s.text for s in some]
-            if isinstance(scorer, FluencyScorer):
-                results += [
-                    r.to_dict() for r in scorer.score_batch(takes, texts)
-                ]
-            else:
-                phones = [*map(with_stress, some)] if with_phones else None
-                scored = scorer.score_batch(takes, texts, phones, strictness)
-                results += [result.to_dict() for result in scored]
-            bar.update(len(some))
-    notes = _refusals([s.place for s in sentences], results)
-    return corpus_items(sentences, results, ratings, with_phones), notes
-
-
-def corpus_items(
-    sentences: Sequence[RatedSentence],
-    results: Sequence[dict],
-    ratings: Ratings,
-    with_phones: bool = False,
-) -> list[Item]:
-    """Pair speechocean762's ratings with results, as `to_dict` gives them."""
-    scores, statuses = {}, {}
-    for sentence, result in zip(sentences, results, strict=True):
-        own = word_scores(result)
-        own |= {
-            name: [score]
-            for name, score in result.get("scores", {}).items()
-            if not ratings.scale
-        }
-        # A scale of levels is stretched over the corpus's 0 to 10.
-        if (value := ratings.of_result(result)) is not None:
-            aspect = "fluency" if ratings.is_fluency else "total"
-            own[aspect] = [BEST * ratings.share(value)]
-        if "words" in result and len(result["words"]) != len(sentence.phones):
-            raise InputError(
-                f"{sentence.place}: the model reads another number of words"
-            )
-        if with_phones and own:
-            own[PHONE] = _every_phone(sentence, result)
-        scores[sentence.id], statuses[sentence.id] = own, result["status"]
-    return [*sentence_items(sentences, scores, statuses)]
-
-
-def _every_phone(sentence: RatedSentence, result: dict) -> list[float]:
-    """A word that the recording cuts off has no units, and gets 0."""
-    return [
-        score
-        for phones, word in zip(sentence.phones, result["words"], strict=True)
-        for score in [u["score"] for u in word["units"]] or [0] * len(phones)
-    ]
-
-
-def _reads_arpabet(scorer: AnyScorer) -> bool:
-    if isinstance(scorer, FluencyScorer):
-        return False
-    network, intake, *_ = scorer._model
-    units = intake.vocabulary.units
-    return network.gives_feedback and units.keys() >= ARPABET.units.keys()
+    with tqdm(desc="Scoring", total=len(rows), unit="recording") as bar:
+        for first in range(0, len(rows), _AT_A_TIME):
+            results += score(rows[first : first + _AT_A_TIME])
+            bar.update(len(results) - first)
+    return results
 
 
 def _refusals(places: Sequence[str], results: Sequence[dict]) -> list[str]:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..evaluation.predictions import MARKED, Item, word_scores
 from ..scale import SENTENCE_SCORES
 from ..text.prompts import typed_words
-from .batch.entries import COLUMNS, Entry
+from .batch.entries import COLUMNS, Entry, rating_scorer
 from .ratings import Ratings
 
 _RATERS = [f"rater {number}" for number in range(1, 10)]
@@ -38,14 +38,15 @@ class RatedTable:
 
     Attributes
     ----------
+    ratings : Ratings
+        The model's scale.
     notes : list of str
         Which marks were left out.
     """
 
-    def __init__(
-        self, rows: Sequence[Row], entries: Sequence[Entry], ratings: Ratings
-    ) -> None:
-        self.ratings, self._rows = ratings, [*zip(rows, entries, strict=True)]
+    def __init__(self, rows: Sequence[Row], entries: Sequence[Entry]) -> None:
+        self.ratings = ratings = Ratings(rating_scorer(entries), by_words=True)
+        self._rows = [*zip(rows, entries, strict=True)]
         self._marks_words = any(row.cells[_WRONG] for row in rows)
         refuse(
             [

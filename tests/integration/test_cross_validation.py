@@ -12,6 +12,11 @@ from speechbrain_nocasa.brains.data import clips_of
 from speechbrain_nocasa.evaluation.table import results_table
 
 
+def run(recipe, folder, **overrides):
+    quick = {"number_of_epochs": 1, "grad_accumulation_factor": 1}
+    return run_row(recipe, folder, **quick | overrides)
+
+
 @pytest.mark.parametrize("recipe", ["NOCASA/gop_ctc", "speechocean762/gop_ctc"])
 def test_each_speaker_is_scored_by_a_model_that_never_heard_them(
     recipe, tmp_path, monkeypatch
@@ -24,7 +29,7 @@ def test_each_speaker_is_scored_by_a_model_that_never_heard_them(
         fit(brain, counter, train, dev)
 
     monkeypatch.setattr(TrainingBrain, "fit", noting_fit)
-    run_row(recipe, tmp_path, folds=2, train_on_all=True, number_of_epochs=1)
+    run(recipe, tmp_path, folds=2, train_on_all=True)
     rows = pd.read_csv(
         tmp_path / "predictions_folds.csv", dtype={"speaker": str}
     )
@@ -35,8 +40,8 @@ def test_each_speaker_is_scored_by_a_model_that_never_heard_them(
 
 
 def test_folds_leave_the_model_as_it_was_and_are_summed_up(tmp_path):
-    plain = weights(run_row("NOCASA/gop_ctc", tmp_path / "plain"))
-    output = run_row("NOCASA/gop_ctc", tmp_path / "folds", folds=2)
+    plain = weights(run("NOCASA/gop_ctc", tmp_path / "plain"))
+    output = run("NOCASA/gop_ctc", tmp_path / "folds", folds=2)
     torch.testing.assert_close(weights(output), plain, rtol=0, atol=0)
     by_fold = pd.read_csv(output / "predictions_folds.csv").groupby("fold")
     each = [100 * accuracy_score(f.rated, f.predicted) for _, f in by_fold]
@@ -50,4 +55,4 @@ def test_folds_leave_the_model_as_it_was_and_are_summed_up(tmp_path):
     ) == pytest.approx(expected)
     assert "{:.1f} ± {:.1f}".format(*expected) in results_table([tmp_path])
     with pytest.raises(SystemExit, match="from 2 to the 3 training speakers"):
-        run_row("NOCASA/gop_ctc", tmp_path / "many", folds=9)
+        run("NOCASA/gop_ctc", tmp_path / "many", folds=9)

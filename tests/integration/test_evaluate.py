@@ -157,22 +157,12 @@ def test_a_refused_sentence_has_the_lowest_of_every_score(monkeypatch):
     assert len(lowest) == 7 and not any(lowest.values())
 
 
-@pytest.mark.parametrize(
-    "kind, aspects",
-    [
-        ("prefix", None),
-        ("gop_ctc", {"total", "word_accuracy", "marked"}),
-        ("recognizer", {"total", "word_accuracy", "marked"}),
-        ("e2e_r", {"total"}),
-    ],
-)
-def test_any_model_is_measured_on_what_it_gives(kind, aspects):
-    model = MODELS / "format_2" / kind
-    if aspects:
-        assert {*evaluate(CORPUS, model).predictions["aspect"]} == aspects
-    else:
-        with pytest.raises(InputError, match="(?s)nothing.*does not know"):
-            evaluate(CORPUS, model)
+def test_any_model_is_measured_on_what_it_gives(scorer_folder, backbones):
+    for model in scorer_folder, backbones["english"]:
+        aspects = {*evaluate(CORPUS, model).predictions["aspect"]}
+        assert aspects == {"total", "word_accuracy", "marked"}
+    with pytest.raises(InputError, match="(?s)nothing.*does not know"):
+        evaluate(CORPUS, MODELS / "format_2/prefix")
 
 
 @pytest.mark.parametrize(
