@@ -181,7 +181,7 @@ def test_a_report_replaces_only_a_report_that_is_unchanged(batch, tmp_path):
 def test_an_edit_is_noticed_after_a_failed_run_and_during_one(
     batch, monkeypatch
 ):
-    out, score = batch(ROWS[:1]), batch_run._score
+    out, score = batch(ROWS[:1]), batch_run.score_entries
     clean = out.read_bytes()
     out.chmod(0o444)
     with pytest.raises(SystemExit, match="is read-only"):
@@ -200,7 +200,7 @@ def test_an_edit_is_noticed_after_a_failed_run_and_during_one(
                 event()
             return score(scorer, entries, strictness)
 
-        monkeypatch.setattr(batch_run, "_score", scoring)
+        monkeypatch.setattr(batch_run, "score_entries", scoring)
 
     meanwhile(interrupt)
     with pytest.raises(SystemExit):

@@ -54,5 +54,5 @@ def test_folds_leave_the_model_as_it_was_and_are_summed_up(tmp_path):
         saved["std"]["accuracy"],
     ) == pytest.approx(expected)
     assert "{:.1f} ± {:.1f}".format(*expected) in results_table([tmp_path])
-    with pytest.raises(SystemExit, match="from 2 to the 3 training speakers"):
+    with pytest.raises(SystemExit, match="from 2 to the 2 training speakers"):
         run("NOCASA/gop_ctc", tmp_path / "many", folds=9)

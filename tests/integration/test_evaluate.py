@@ -18,6 +18,8 @@ from speechbrain_nocasa.apps.cli import main
 from speechbrain_nocasa.corpus.speechocean762 import read_sentences
 from speechbrain_nocasa.evaluation.agreement import agreement_by_group
 from speechbrain_nocasa.evaluation.predictions import Item, prediction_table
+from speechbrain_nocasa.models.calibration import Calibration
+from speechbrain_nocasa.models.pronunciation import open_model
 from speechbrain_nocasa.results import PronunciationResult
 
 CORPUS = ROOT / "tests/samples/speechocean762"
@@ -97,7 +99,7 @@ def test_model_and_expert_meet_the_same_means_in_each_group():
         ] == pytest.approx(pearsonr(np.concatenate(others), own)[0])
 
 
-def test_raters_and_wrong_words_are_read_from_a_table(backbones, tmp_path):
+def test_raters_and_wrong_words_are_read_from_a_table(tmp_path):
     rows = [
         {"audio": row["audio"], "text": row["text"]}
         | {"Rater 1": n, "rater_2": n + 2, "RATER3": n + 1 if n else "absent"}
@@ -158,7 +160,12 @@ def test_a_refused_sentence_has_the_lowest_of_every_score(monkeypatch):
 
 
 def test_any_model_is_measured_on_what_it_gives(scorer_folder, backbones):
-    for model in scorer_folder, backbones["english"]:
+    plain = open_model(backbones["english"])
+    # Its random head would take every recording for another text.
+    plain = PronunciationScorer(
+        plain._replace(calibration=Calibration(least_match=0))
+    )
+    for model in scorer_folder, plain:
         aspects = {*evaluate(CORPUS, model).predictions["aspect"]}
         assert aspects == {"total", "word_accuracy", "marked"}
     with pytest.raises(InputError, match="(?s)nothing.*does not know"):
