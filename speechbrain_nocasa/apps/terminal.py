@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from ..feedback.notes import word_notes
+from ..feedback.notes import marked_text, reading_notes
+from ..feedback.word_notes import word_grade
 from ..results import ChoiceResult, FluencyResult, PronunciationResult
-from .words import count_correct, graded_words
+from .words import SCORE_MEANINGS, count_correct, is_free_answer, words_a_minute
 
 _STYLES = {
     "good": "green",
@@ -21,13 +22,12 @@ _BAR = 30
 
 
 def print_pronunciation(result: PronunciationResult) -> None:
-    """Print the prompt coloured by score, the rating, and each mistake."""
+    """Print the text coloured by score, the rating, the notes and the pace."""
     if result.status != "ok":
         print(f"No score, because {result.message}")
         return
     fields = result.to_dict()
-    words = graded_words(fields)
-    _print_prompt(result.prompt, words)
+    _print_text(fields, "Heard: " if is_free_answer(fields) else "")
     if result.scores and result.probabilities:
         worst, *_, best = result.probabilities
         total = result.scores["total"]
@@ -35,19 +35,24 @@ def print_pronunciation(result: PronunciationResult) -> None:
         _print_bars(result.probabilities)
     elif result.scores:
         scores = (
-            f"{name} {value:.1f}" for name, value in result.scores.items()
+            f"{name} {value:.1f}"
+            # The one name that is not an everyday word.
+            + (f" ({SCORE_MEANINGS[name]})" if name == "prosody" else "")
+            for name, value in result.scores.items()
         )
         print(f"Out of 10: {', '.join(scores)}")
-    elif words:
+    elif result.words:
         correct, recorded = count_correct(fields)
         print(
             f"Read {correct} of {recorded} words correctly, "
             f"completeness {result.completeness:.0%}"
         )
-    for word in words:
-        if notes := word_notes(word):
-            when = "" if word["start"] is None else f" at {word['start']:.1f} s"
-            print(f"- {word['text']}{when}: {'; '.join(notes)}")
+    for note in reading_notes(fields):
+        when = "" if note.start is None else f" at {note.start:.1f} s"
+        print(f"- {note.subject}{when}: {note.finding}")
+        if note.tip:
+            print(f"  {note.tip}")
+    _print_pace(fields)
     _print_review(result.review_reasons)
 
 
@@ -71,7 +76,7 @@ def print_fluency(result: FluencyResult) -> None:
         print(f"Fluency: {result.level}")
         _print_bars(result.probabilities or {})
     if result.prompt and result.words:
-        _print_prompt(result.prompt, graded_words(result.to_dict()))
+        _print_text(result.to_dict())
     if result.transcript_failed is not None:
         heard = result.transcript or "(nothing clear)"
         print(f"Heard, as {result.language}: {heard}")
@@ -83,12 +88,31 @@ def print_fluency(result: FluencyResult) -> None:
     _print_review(result.review_reasons)
 
 
-def _print_prompt(prompt: str, words: Sequence[dict]) -> None:
-    text = Text(prompt)
-    for word in words:
+def _print_text(result: dict, heading: str = "") -> None:
+    text = Text(marked_text(result))
+    for word in result.get("words", ()):
         end = word["offset"] + len(word["text"])
-        text.stylize(_STYLES[word["grade"]], word["offset"], end)
-    Console(soft_wrap=True).print(text)
+        text.stylize(_STYLES[word_grade(word)], word["offset"], end)
+    Console(soft_wrap=True).print(Text(heading) + text)
+
+
+def _print_pace(result: dict) -> None:
+    if (pace := words_a_minute(result)) is None:
+        return
+    measures = result["measures"]
+    counted = "words"
+    if not is_free_answer(result):
+        counted = "words correct"
+        if "scores" in result:
+            print(
+                "Read {} of {} words correctly".format(*count_correct(result))
+            )
+    pauses = measures["num_pauses"]
+    print(
+        f"Pace: {pace:.0f} {counted} a minute, over "
+        f"{measures['total_duration']:.1f} s with {pauses or 'no'} "
+        f"pause{'' if pauses == 1 else 's'}"
+    )
 
 
 def _print_review(reasons: Sequence[str] | None) -> None:

@@ -1,13 +1,13 @@
-"""The prompt's words, in `to_dict` of either kind of result."""
+"""What the terminal, the CSV and the pages say of a result as a whole."""
 
-from ..feedback.notes import word_grade
-
-_FLUENCY_GRADES = {"correct": "good", "misread": "missed"}
-
-
-def graded_words(result: dict) -> list[dict]:
-    """Return the words, each with the `grade` that colours it."""
-    return [word | {"grade": _grade(word)} for word in result.get("words", ())]
+# What each of the English model's scores is about.
+SCORE_MEANINGS = {
+    "accuracy": "the right sounds",
+    "fluency": "a smooth pace",
+    "prosody": "rhythm and tune",
+}
+# Over fewer words, a rate says more about their length than about the reader.
+_FEWEST_FOR_PACE = 3
 
 
 def count_correct(result: dict) -> tuple[int, int]:
@@ -18,7 +18,16 @@ def count_correct(result: dict) -> tuple[int, int]:
     )
 
 
-def _grade(word: dict) -> str:
-    if "units" in word:
-        return word_grade(word)
-    return _FLUENCY_GRADES.get(word["verdict"], word["verdict"])
+def is_free_answer(result: dict) -> bool:
+    """Whether the speaker had no text to read."""
+    return not result.get("prompt")
+
+
+def words_a_minute(result: dict) -> float | None:
+    """Return the words correct a minute, or all the words of a free answer."""
+    measures = result.get("measures", {})
+    if is_free_answer(result):
+        return measures.get("speed")
+    if count_correct(result)[1] < _FEWEST_FOR_PACE:
+        return None
+    return measures.get("words_correct_per_minute")

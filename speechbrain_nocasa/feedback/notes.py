@@ -1,63 +1,112 @@
-"""Feedback in words, from the dictionaries that `to_dict` gives."""
+"""Feedback on a whole reading, from the dictionary that `to_dict` gives.
 
-from collections.abc import Iterator
-
-_GOOD_WORD = 8.5
-_MOST_SOUND_NOTES = 3
-_KEY_WORDS = """
-    AA=father AE=cat AH=cup AO=saw AW=now AY=my B=bed CH=chair D=day DH=this
-    EH=red ER=bird EY=say F=fish G=go HH=hat IH=sit IY=see JH=jump K=key L=leg
-    M=man N=no NG=sing OW=home OY=boy P=pen R=run S=sun SH=she T=top TH=think
-    UH=book UW=too V=very W=we Y=yes Z=zoo ZH=measure
+The terminal, the CSV and the pages all show these notes.
 """
-# A word with each English phone, for those who do not read ARPAbet.
-KEY_WORDS = dict(pair.split("=") for pair in _KEY_WORDS.split())
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from .word_notes import word_grade, word_notes, word_tip
+
+# The words that are quoted from each end of a long stretch.
+_QUOTED = 3
+_ADDITIONS = {
+    "word": "something extra was said",
+    "filler": "a sound like 'um'",
+    "other_speech": "other talk, which is not scored",
+}
 
 
-def word_grade(word: dict) -> str:
-    """Return a word's verdict, with "correct" split into "good" and "fair"."""
-    if word["verdict"] != "correct":
-        return word["verdict"]
-    return "good" if word["score"] >= _GOOD_WORD else "fair"
+@dataclass(frozen=True)
+class Note:
+    """One remark on a reading.
+
+    Attributes
+    ----------
+    kind : str
+        A word's grade, an `Insertion.kind`, or "pause".
+    subject, finding, tip : str
+        The words that it is about, what happened, and any advice.
+    word : int
+        The index of its first word, or of the word before it, or -1.
+    start, end : float or None
+        When it can be heard.
+    """
+
+    kind: str
+    subject: str
+    finding: str
+    word: int
+    start: float | None
+    end: float | None
+    tip: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.finding}"
 
 
-def word_notes(word: dict) -> list[str]:
-    """Return what went wrong in a word, if anything did."""
-    if word["verdict"] in ("skipped", "unrecorded"):
-        return ["skipped" if word["verdict"] == "skipped" else "not recorded"]
-    notes = [*_sound_notes(word)]
-    if len(notes) > max(_MOST_SOUND_NOTES, len(word["units"]) / 2):
-        notes = ["sounded like another word"]
-    syllables = word.get("syllables", ())
-    for number, syllable in enumerate(syllables, 1):
-        if syllable["heard_stressed"] and not syllable["stressed"]:
-            right = 1 + [s["stressed"] for s in syllables].index(True)
-            notes.append(
-                f"syllable {number} was stressed, not syllable {right}"
-            )
-    if word["verdict"] == "mispronounced" and not notes:
-        notes.append("unclear")
-    if word["repeats"]:
-        notes.append(f"said {word['repeats'] + 1} times")
+def marked_text(result: dict) -> str:
+    """Return the text that a result's words are in."""
+    return result.get("prompt") or result.get("transcript") or ""
+
+
+def reading_notes(result: dict) -> list[Note]:
+    """Return all the notes on a result, in the order of its text."""
+    notes = [*_on_words(result), *notes_between_words(result)]
+    return sorted(notes, key=lambda note: note.word)
+
+
+def notes_between_words(result: dict) -> list[Note]:
+    """Return the notes on what was added, and on long pauses, in order."""
+    words = result.get("words", ())
+    added = [*result.get("insertions", ()), *result.get("other_speech", ())]
+    events = [(own["kind"], _ADDITIONS[own["kind"]], own) for own in added]
+    events += [
+        ("pause", f"a pause of {pause['end'] - pause['start']:.1f} s", pause)
+        for pause in result.get("measures", {}).get("pauses", ())
+        if pause.get("is_hesitation")
+    ]
+    notes = []
+    for kind, finding, own in sorted(events, key=lambda e: e[2]["start"]):
+        after = own["after"]
+        place = f'after "{words[after]["text"]}"' if after >= 0 else "at first"
+        notes.append(
+            Note(kind, place, finding, after, own["start"], own["end"])
+        )
     return notes
 
 
-def _sound_notes(word: dict) -> Iterator[str]:
-    for unit in word["units"]:
-        if unit["verdict"] == "substituted":
-            yield f"{_name(unit)} sounded like {unit['heard']}"
-        elif unit["verdict"] == "omitted":
-            yield f"{_name(unit)} was left out"
-    for sound in word["added"]:
-        place = "at the start"
-        if sound["position"]:
-            place = f"after {_name(word['units'][sound['position'] - 1])}"
-        yield f"{sound['unit']} was added {place}"
+def _on_words(result: dict) -> Iterator[Note]:
+    """Give one note for neighbours that were skipped, or repeated, together."""
+    words = result.get("words", ())
+
+    def shared(index: int) -> tuple[str, list[str], int | None]:
+        grade = word_grade(words[index])
+        is_joined = grade in ("skipped", "unrecorded", "good")
+        return grade, word_notes(words[index]), None if is_joined else index
+
+    for (grade, findings, _), indices in groupby(range(len(words)), shared):
+        if not findings:
+            continue
+        first, *rest = indices
+        run, finding = words[first : first + 1 + len(rest)], "; ".join(findings)
+        if len(run) > 1 and grade != "good":
+            finding = f"{len(run)} words {finding}"
+        yield Note(
+            grade,
+            _quote(marked_text(result), run),
+            finding,
+            first,
+            run[0].get("start"),
+            run[-1].get("end"),
+            word_tip(run[0]),
+        )
 
 
-def _name(unit: dict) -> str:
-    """Call a sound by the prompt's letters, with the sound if that differs."""
-    letters = unit.get("letters") or unit["unit"]
-    if letters.lower() == unit["unit"].lower():
-        return letters
-    return f"{letters} ({unit['unit']})"
+def _quote(text: str, words: Sequence[dict]) -> str:
+    if len(words) > 2 * _QUOTED + 1:
+        ends = words[:_QUOTED], words[-_QUOTED:]
+        return " ... ".join(_quote(text, end) for end in ends)
+    stop = words[-1]["offset"] + len(words[-1]["text"])
+    return " ".join(text[words[0]["offset"] : stop].split())

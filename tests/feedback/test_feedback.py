@@ -311,4 +311,7 @@ def test_the_terminal_colours_words_and_also_says_it_in_text(
     prompt, _, note = capsys.readouterr().out.splitlines()[:3]
     assert re.sub("\x1b.*?m", "", prompt) == "[bold] a cat"
     assert "32mbold" in prompt and "31mcat" in prompt
-    assert note.startswith("- cat at 1.2 s") and "c sounded like b" in note
+    assert (
+        note.startswith("- cat at 1.2 s")
+        and "'c' in cat sounded like 'b'" in note
+    )

@@ -1,73 +1,76 @@
 """One recording's result as HTML, for the report and for the server's page."""
 
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from dataclasses import replace
 
-import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from ...audio import SAMPLE_RATE
-from ...feedback.notes import KEY_WORDS, word_notes
+from ...feedback.notes import Note, marked_text, reading_notes
 from ...fluency.timing import measure_timing
-from ..words import count_correct, graded_words
+from ..words import (
+    SCORE_MEANINGS,
+    count_correct,
+    is_free_answer,
+    words_a_minute,
+)
+from .marked_words import mark_words
+from .messages import plain_message
+from .rendering import templates
+from .sound import playable
 
-
-@cache
-def templates() -> jinja2.Environment:
-    """Return the templates, in which all values are escaped."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
-        word_notes=word_notes, count_correct=count_correct
-    )
-    return environment
+# A longer text is a passage, which takes the page's width.
+_LONGEST_SENTENCE = 120
+# The kinds of note that come first. The others follow in the text's order.
+_URGENCY = {"skipped": 0, "mispronounced": 1, "missed": 1, "fair": 3}
 
 
 def render_card(result: dict, samples: np.ndarray | None) -> Markup:
-    """Return the HTML of `to_dict` of a result, with its recording's pauses."""
-    view: dict[str, Any] = {"result": result}
-    if result["status"] == "ok" and samples is not None:
-        pauses = result.get("measures", {}).get("pauses")
-        if pauses is None:
-            pauses = [*map(vars, measure_timing(samples).pauses)]
-        view |= {
-            "seconds": len(samples) / SAMPLE_RATE,
-            "pauses": pauses,
-            "outline": _outline(samples),
-        }
-    return Markup(
+    """Return the HTML of `to_dict` of a result, with its recording in it."""
+    pauses = result.get("measures", {}).get("pauses")
+    if pauses is None and result["status"] == "ok" and samples is not None:
+        pauses = [*map(vars, measure_timing(samples).pauses)]
+    correct, recorded = count_correct(result)
+    doubts = "; ".join(result.get("review_reasons", ()))
+    html = (
         templates()
         .get_template("card.html")
-        .render(pieces=[*_pieces(result)], key_words=key_words(result), **view)
+        .render(
+            result=result,
+            text=mark_words(result),
+            is_passage=len(marked_text(result)) > _LONGEST_SENTENCE,
+            is_free_answer=is_free_answer(result),
+            notes=[*_by_urgency(reading_notes(result))],
+            message=plain_message(result.get("message", "")),
+            doubts=plain_message(doubts),
+            meanings=SCORE_MEANINGS,
+            correct=correct,
+            recorded=recorded,
+            pace=words_a_minute(result),
+            pauses=pauses or (),
+            sound=playable(samples),
+        )
     )
+    return Markup(html)
 
 
-def key_words(result: dict) -> dict[str, str]:
-    """Return a word for each unit, if the result is the English model's."""
-    return KEY_WORDS if "prosody" in result.get("scores", {}) else {}
-
-
-def _pieces(result: dict) -> Iterator[tuple[str, dict | None]]:
-    """Give the whole prompt as typed, with the word that each piece is."""
-    prompt, done = result.get("prompt", ""), 0
-    for word in graded_words(result):
-        yield prompt[done : word["offset"]], None
-        yield word["text"], word
-        done = word["offset"] + len(word["text"])
-    yield prompt[done:], None
-
-
-def _outline(samples: np.ndarray, bars: int = 160) -> str:
-    """Return an SVG path of the loudness, in a box of 100 by 20."""
-    levels = np.array([part.std() for part in np.array_split(samples, bars)])
-    heights = 0.3 + 9 * np.sqrt(levels / max(levels.max(), 1e-9))
-    return "".join(
-        f"M{100 * (i + 0.5) / bars:.1f} {10 - height:.1f}v{2 * height:.1f}"
-        for i, height in enumerate(heights)
+def render_choice(result: dict, samples: np.ndarray) -> Markup:
+    """Return the HTML of `to_dict` of a drill's result."""
+    html = (
+        templates()
+        .get_template("choice.html")
+        .render(
+            result=result,
+            message=plain_message(result.get("message", "")),
+            sound=playable(samples),
+        )
     )
+    return Markup(html)
+
+
+def _by_urgency(notes: list[Note]) -> Iterator[Note]:
+    """Give each tip once."""
+    given = set()
+    for note in sorted(notes, key=lambda note: _URGENCY.get(note.kind, 2)):
+        yield replace(note, tip="") if note.tip in given else note
+        given.add(note.tip)

@@ -1,101 +1,117 @@
-"""What a class's results add up to."""
+"""A class's results, sorted into pupils and into what a teacher should do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from ..words import graded_words
-from .card import key_words
+from ...corpus import speaker_key
+from ...text.languages import language_key
+from ..ratings import Ratings
+from .messages import plain_message
+from .patterns import Patterns
+from .tally import Mark, Tally, comparable, mark_of
 
-_EXAMPLES = 3
+_LANGUAGE_ADVICE = "Give its language in a column named language"
+
+
+class ReportRow(NamedTuple):
+    """A table's row, with its file, its language and its result's key."""
+
+    place: str
+    cells: dict[str, str]
+    path: str
+    language: str
+    key: str
+
+    @property
+    def label(self) -> str:
+        """Its id, without the folders of an id that is only its file."""
+        audio = self.cells["audio"].replace("\\", "/").strip('"')
+        is_file = self.cells["id"] == audio
+        name = PurePosixPath(audio).name if is_file else self.cells["id"]
+        return name or self.place
 
 
 @dataclass
-class MistakeCount:
-    """How one sound, or one word, went.
+class Pupil:
+    """A speaker's rows. A row that names none stands alone, by its label."""
+
+    number: int
+    name: str
+    is_named: bool
+    rows: list[int] = field(default_factory=list)
+    tally: Tally = field(init=False)
+
+
+class Overview:
+    """Reads each result once, and keeps only what the summary needs.
 
     Attributes
     ----------
-    tries, misses : int
-        How often it was to be said, and was not.
-    pupils, words, heard : Counter
-        Who missed it, in which words, and what was said in its place.
+    pupils : list of Pupil
+        In the table's order, which their numbers count.
+    whole : Tally
+        Of the pupils who have figures.
+    patterns : dict
+        By language.
+    to_check, to_mend : dict
+        By row, its pupil and why it needs a listen, or could not be used.
     """
 
-    tries: int = 0
-    misses: int = 0
-    key_word: str = ""
-    pupils: Counter[str] = field(default_factory=Counter)
-    words: Counter[str] = field(default_factory=Counter)
-    heard: Counter[str] = field(default_factory=Counter)
+    def __init__(
+        self,
+        recordings: Sequence[ReportRow],
+        result_of: Callable[[str], dict],
+        ratings: Ratings,
+    ) -> None:
+        self.patterns: defaultdict[str, Patterns] = defaultdict(Patterns)
+        self.to_check: dict[int, tuple[Pupil, str]] = {}
+        self.to_mend: dict[int, tuple[Pupil, str]] = {}
+        pupils: dict[str | int, Pupil] = {}
+        marks = []
+        for row, recording in enumerate(recordings):
+            name = recording.cells["speaker"].strip()
+            new = Pupil(len(pupils), name or recording.label, bool(name))
+            pupil = pupils.setdefault(speaker_key(name) or row, new)
+            pupil.rows.append(row)
+            result = result_of(recording.key)
+            marks.append(mark_of(result, recording.language, ratings))
+            if result["status"] == "ok":
+                self.patterns[recording.language].add(result, row, pupil.number)
+            if reason := _doubts(result, marks[-1]):
+                is_error = result["status"] == "error"
+                listed = self.to_mend if is_error else self.to_check
+                listed[row] = pupil, plain_message(reason, _LANGUAGE_ADVICE)
+        self.marks, self.pupils = comparable(marks), [*pupils.values()]
+        for pupil in self.pupils:
+            pupil.tally = Tally([self.marks[row] for row in pupil.rows])
+        self.whole = Tally([m for p in self.pupils for m in p.tally.marks])
 
     @property
-    def examples(self) -> list[str]:
-        """The words in which it was missed most."""
-        return [word for word, _ in self.words.most_common(_EXAMPLES)]
+    def rated_languages(self) -> list[str]:
+        """Those in which the model gives ratings."""
+        return sorted({m.language for m in self.marks if m.rating is not None})
+
+    @property
+    def language_of_names(self) -> str:
+        """The class's code, or "" for English, which says nothing of names."""
+        [(name, _)] = Counter(m.language for m in self.marks).most_common(1)
+        return "" if (code := language_key(name)) == "en" else code
+
+    def to_practise(self, pupil: Pupil) -> list[object]:
+        """Return a pupil's sounds and words, the most missed first."""
+        each = (own.of_pupil(pupil.number) for own in self.patterns.values())
+        return [target for targets in each for target in targets]
 
 
-class MistakeCounts:
-    """Counts missed sounds, or missed words where sounds are not the point.
-
-    Attributes
-    ----------
-    has_sounds : bool
-        Whether any sound has been counted.
-    """
-
-    def __init__(self) -> None:
-        self.has_sounds = False
-        self._all: defaultdict[str, MistakeCount] = defaultdict(MistakeCount)
-
-    def add(self, result: dict, pupil: str) -> None:
-        """Count one result."""
-        examples = key_words(result)
-        self.has_sounds |= any(map(_counts_sounds, result.get("words", ())))
-        for name, word, is_missed, heard in _attempts(result):
-            mistake = self._all[name]
-            mistake.tries += 1
-            mistake.key_word = examples.get(name, "")
-            if is_missed:
-                mistake.misses += 1
-                mistake.pupils[pupil] += 1
-                mistake.words[word] += 1
-                mistake.heard[heard] += 1
-
-    def worst(self, count: int) -> list[tuple[str, MistakeCount]]:
-        """Return those missed most, by share and number together.
-
-        The count alone would list whatever is common, and the share alone
-        whatever is rare.
-        """
-        missed = [item for item in self._all.items() if item[1].misses]
-        return sorted(missed, key=lambda m: -(m[1].misses ** 2) / m[1].tries)[
-            :count
-        ]
-
-
-def doubts(result: dict) -> list[str]:
-    """Return why a teacher should listen to a recording, if at all."""
+def _doubts(result: dict, mark: Mark) -> str:
     if result["status"] != "ok":
-        return [result["message"]]
-    return result.get("review_reasons", [])
-
-
-def _counts_sounds(word: dict) -> bool:
-    """Where spelling gives the sounds, whole words are judged more surely."""
-    units = word.get("units", ())
-    return bool(units) and not any(unit.get("letters") for unit in units)
-
-
-def _attempts(result: dict) -> Iterator[tuple[str, str, bool, str]]:
-    for word in graded_words(result):
-        text = word["text"].lower()
-        if word["verdict"] == "unrecorded":
-            continue
-        if not _counts_sounds(word):
-            yield text, text, word["verdict"] != "correct", ""
-        # A skipped word says nothing about its sounds.
-        elif word["verdict"] != "skipped":
-            for unit in word["units"]:
-                is_missed = unit["verdict"] != "correct"
-                yield unit["unit"], text, is_missed, unit["heard"] or ""
+        return result["message"]
+    if reasons := result.get("review_reasons"):
+        return "; ".join(reasons)
+    if mark.outcome != "scored":
+        return "the words could not be made out"
+    is_poor = mark.words > 1 and 2 * mark.words_correct < mark.words
+    return "most of the words were marked wrong" if is_poor else ""

@@ -2,21 +2,22 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, File, Form, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, Response
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
+from starlette.middleware.cors import CORSMiddleware
 
 from ...audio import SAMPLE_RATE, load_audio
 from ...errors import InputError
+from ...inference.choice import check_count, check_distinct
 from ...inference.fluency import FluencyScorer
 from ...inference.pronunciation import PronunciationScorer
 from ...inference.scorer_set import ScorerSet
@@ -27,27 +28,24 @@ from ...results import (
     PronunciationResult,
 )
 from ...text.prompts import split_pronunciations
-from ..report.card import render_card, templates
+from ..report.card import render_card, render_choice
 from .gate import Gate, Queue, error_response
+from .learner import LearnerPage
+from .schema import Checked, Health, complete_schema, replies
 
-_PAGE_POLICY = (
-    "default-src 'self'; style-src 'self' 'unsafe-inline'; media-src blob:; "
-    "img-src data:"
-)
 _Audio = Annotated[
     UploadFile, File(description="A recording in any usual format")
+]
+_Prompt = Annotated[
+    str,
+    Form(description="What was to be said. Leave it out for a free answer."),
+]
+_Pronunciations = Annotated[
+    str, Form(description="Each word's phones, like W IY | | B EH R")
 ]
 _Language = Annotated[
     str, Form(description="A name or a code; by default the server's")
 ]
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """Why there is no result."""
-
-    status: str
-    message: str
 
 
 def create_app(
@@ -55,6 +53,7 @@ def create_app(
     fluency: ScorerSet[FluencyScorer] | None,
     max_queue: int,
     max_upload_bytes: int,
+    allowed_origins: Sequence[str] = (),
 ) -> FastAPI:
     """Return the application, with a queue in front of one scoring thread."""
     # Starlette would spill a larger upload into a temporary file.
@@ -66,147 +65,170 @@ def create_app(
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    queue = Queue(max_queue)
+    queue, page = Queue(max_queue), LearnerPage(pronunciation, fluency)
     app.add_middleware(Gate, queue=queue, max_bytes=max_upload_bytes)
+    if allowed_origins:
+        # Outside the gate, so that an app can read its refusals too.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=allowed_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            allow_private_network=True,
+            expose_headers=["Retry-After"],
+        )
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
-    for kind in HTTPException, RequestValidationError, InputError:
-        app.add_exception_handler(kind, _refuse)
+    routes: dict[str, ScorerSet | None] = {
+        "score": pronunciation,
+        "choose": pronunciation,
+        "fluency": fluency,
+    }
     # One at a time: a clip already uses every core, and decoders keep state.
     worker = ThreadPoolExecutor(1)
 
+    async def with_scorer(route: str, language: str, work: Callable) -> Any:
+        if (scorers := routes[route]) is None:
+            kind = "fluency" if route == "fluency" else "pronunciation"
+            raise HTTPException(404, f"this server has no {kind} model")
+        return await asyncio.get_running_loop().run_in_executor(
+            worker, lambda: work(scorers.get(language, offered_only=True))
+        )
+
     async def answer(
+        request: Request,
+        route: str,
         audio: UploadFile,
-        scorers: ScorerSet,
         language: str,
         score: Callable,
-        as_card: bool = False,
     ) -> Response:
-        def work() -> Response:
-            scorer = scorers.get(language, offered_only=True)
+        def work(scorer: Any) -> Response:
             samples = load_audio(audio.file.read())
             result = score(scorer, (samples, SAMPLE_RATE)).to_dict()
-            if as_card:
-                return HTMLResponse(render_card(result, samples))
+            if _is_for_a_page(request):
+                render = render_choice if route == "choose" else render_card
+                return HTMLResponse(render(result, samples))
             return Response(json.dumps(result), media_type="application/json")
 
-        return await asyncio.wrap_future(worker.submit(work))
+        return await with_scorer(route, language, work)
 
-    @app.post("/score", responses=_replies(PronunciationResult))
+    async def refuse(request: Request, error: Exception) -> Response:
+        code, message = _refusal(error)
+        is_plain = _is_for_a_page(request)
+        return error_response(
+            code, page.reword(message) if is_plain else message
+        )
+
+    for kind in HTTPException, RequestValidationError, InputError:
+        app.add_exception_handler(kind, refuse)
+
+    @app.post("/score", responses=replies(PronunciationResult))
     async def score(
         request: Request,
         audio: _Audio,
-        prompt: Annotated[str, Form(description="What was to be said")],
-        pronunciations: Annotated[
-            str, Form(description="Each word's phones, like W IY | | B EH R")
-        ] = "",
+        prompt: _Prompt = "",
+        pronunciations: _Pronunciations = "",
         strictness: Annotated[
             float, Form(description="From 0 to 1")
         ] = DEFAULT_STRICTNESS,
         language: _Language = "",
     ) -> Response:
-        """Score how a recording pronounces its prompt."""
+        """Score how a recording pronounces its prompt, or a free answer."""
         phones = split_pronunciations(pronunciations)
         return await answer(
+            request,
+            "score",
             audio,
-            _loaded(pronunciation, "pronunciation"),
             language,
             lambda scorer, take: scorer.score(take, prompt, phones, strictness),
-            _wants_card(request),
         )
 
-    @app.post("/choose", responses=_replies(ChoiceResult))
+    @app.post("/choose", responses=replies(ChoiceResult))
     async def choose(
+        request: Request,
         audio: _Audio,
         texts: Annotated[list[str], Form(description="Once for each text")],
         language: _Language = "",
     ) -> Response:
         """Say which of some texts a recording says, or that it says none."""
         return await answer(
+            request,
+            "choose",
             audio,
-            _loaded(pronunciation, "pronunciation"),
             language,
             lambda scorer, take: scorer.choose(take, texts),
         )
 
-    @app.post("/fluency", responses=_replies(FluencyResult))
+    @app.post("/fluency", responses=replies(FluencyResult))
     async def rate_fluency(
         request: Request,
         audio: _Audio,
-        prompt: Annotated[
-            str, Form(description="Empty for a free answer")
-        ] = "",
+        prompt: _Prompt = "",
         language: _Language = "",
     ) -> Response:
         """Measure and rate a recording's fluency."""
         return await answer(
+            request,
+            "fluency",
             audio,
-            _loaded(fluency, "fluency"),
             language,
             lambda scorer, take: scorer.score(take, prompt or None),
-            _wants_card(request),
         )
 
-    routes = {
-        "score": pronunciation,
-        "choose": pronunciation,
-        "fluency": fluency,
-    }
-    served = {name: own.languages for name, own in routes.items() if own}
+    @app.post("/check", responses=replies(Checked))
+    async def check(
+        route: Annotated[
+            Literal["score", "choose", "fluency"],
+            Form(description="Where the recording will be sent"),
+        ] = "score",
+        prompt: Annotated[str, Form(description="What is to be said")] = "",
+        texts: Annotated[
+            Sequence[str], Form(description="For choose, once for each text")
+        ] = (),
+        pronunciations: _Pronunciations = "",
+        language: _Language = "",
+    ) -> Response:
+        """Refuse a text as that route would, before anyone has read it."""
+
+        def work(scorer: Any) -> None:
+            if route == "choose":
+                check_count(texts)
+                check_distinct(
+                    texts, {t: scorer.check_prompt(t) for t in texts}
+                )
+            elif route == "score":
+                scorer.check_prompt(
+                    prompt, split_pronunciations(pronunciations)
+                )
+            else:
+                scorer.check_prompt(prompt)
+
+        await with_scorer(route, language, work)
+        return JSONResponse(vars(Checked("ok")))
 
     @app.get("/health")
-    async def health() -> dict[str, Any]:
+    async def health() -> Health:
         """Give the routes that have a model, their languages, and the queue."""
-        return {
-            "status": "ok",
-            "routes": [*served],
-            "languages": served,
-            "queue": queue.length,
-        }
+        served = {name: own.languages for name, own in routes.items() if own}
+        return Health("ok", [*served], served, queue.length)
 
-    @app.get("/", include_in_schema=False)
-    async def page() -> HTMLResponse:
-        shown = {name: own for name, own in served.items() if name != "choose"}
-        html = templates().get_template("learner.html").render(routes=shown)
-        return HTMLResponse(
-            html, headers={"Content-Security-Policy": _PAGE_POLICY}
-        )
-
+    app.get("/", include_in_schema=False)(page.response)
+    complete_schema(app)
     return app
 
 
-def _wants_card(request: Request) -> bool:
+def _is_for_a_page(request: Request) -> bool:
     return request.headers.get("accept") == "text/html"
 
 
-def _loaded(scorer: Any, kind: str) -> Any:
-    if scorer is None:
-        raise HTTPException(404, f"this server has no {kind} model")
-    return scorer
-
-
-def _replies(result: type) -> dict[int | str, dict[str, Any]]:
-    refusals: dict[int | str, str] = {
-        404: "No such model is served",
-        413: "The upload is too large",
-        422: "The recording, the prompt or the language cannot be used",
-        503: "The queue is full",
-    }
-    replies: dict[int | str, dict[str, Any]] = {200: {"model": result}}
-    return replies | {
-        code: {"model": Refusal, "description": text}
-        for code, text in refusals.items()
-    }
-
-
-async def _refuse(_: Request, error: Exception) -> Response:
+def _refusal(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
-        return error_response(error.status_code, error.detail)
+        return error.status_code, error.detail
     if not isinstance(error, RequestValidationError):
-        return error_response(422, str(error))
+        return 422, str(error)
     faults = (
         "audio must be an uploaded file"
         if fault["loc"][-1] == "audio"
         else f"{fault['loc'][-1]}: {fault['msg']}"
         for fault in error.errors()
     )
-    return error_response(422, "; ".join(faults))
+    return 422, "; ".join(faults)

@@ -16,6 +16,7 @@ from ...inference.pronunciation import PronunciationScorer
 from ...inference.scorer_set import ScorerSet, open_scorers
 from ...models.languages import shipped_model
 from .app import create_app
+from .origins import as_origin
 
 
 def serve(
@@ -29,13 +30,14 @@ def serve(
     """Serve at most one model of each kind."""
     if max_queue < 1 or not 0 < max_upload_mb < 1e6:
         raise InputError("--max-queue and --max-upload must be above 0")
+    origins = [*map(as_origin, allowed_origins)]
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"cannot listen on {host}:{port}: {error}") from error
     app = create_app(
-        *open_routes(choices), max_queue, round(max_upload_mb * 1e6)
+        *open_routes(choices), max_queue, round(max_upload_mb * 1e6), origins
     )
     address, port, *_ = listener.getsockname()
     name = f"[{address}]" if ":" in address else address

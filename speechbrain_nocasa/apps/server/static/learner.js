@@ -1,105 +1,56 @@
+// The learner's page: joins the chosen activity to the recorder and the card.
+
+import { drill } from "./drill.js";
+import { offerPractice } from "./practice.js";
+import { reading } from "./reading.js";
+import { chosen, lockSettings, onSettings } from "./settings.js";
+import { TakeControls } from "./take.js";
+
 const $ = (selector) => document.querySelector(selector);
-const form = $("form");
-const button = $("#record");
-const say = (text) => ($("#status").textContent = text);
-let recorder = null;
+const sections = document.querySelectorAll("[data-activity]");
+const freeAnswer = { open() {}, fields: () => ({}), remark: () => "" };
+const activities = { read: reading, drill, speak: freeAnswer };
 
-function hasPrompt() {
-  const fields = new FormData(form);
-  if (fields.get("prompt").trim() || fields.get("route") === "fluency") return true;
-  say("First type what you will read.");
-  $("#prompt").focus();
-  return false;
-}
+const controls = new TakeControls($("#take"), {
+  task() {
+    const { name, route, language } = chosen();
+    const { longest, longestClip } = document.body.dataset;
+    const fields = { ...activities[name].fields(), language };
+    return { name, route, fields, longest: name === "drill" ? longestClip : longest };
+  },
 
-async function score(recording) {
-  if (!recording || recorder || button.disabled || !hasPrompt()) return;
-  const fields = new FormData(form);
-  fields.set("audio", recording, "recording");
-  $("#feedback").hidden = button.disabled = true;
-  say("Listening…");
-  try {
-    const reply = await fetch(fields.get("route"), {
-      method: "POST",
-      body: fields,
-      headers: { Accept: "text/html" },
-    });
-    if (!reply.ok) return say(`No score: ${(await reply.json()).message}.`);
-    // The server has escaped the learner's text.
-    $("#card").innerHTML = await reply.text();
-    URL.revokeObjectURL($("audio").src);
-    $("audio").src = URL.createObjectURL(recording);
+  show(card, task) {
+    $("#card").replaceChildren(card);
+    $("#feedback .legend").hidden = !card.querySelector(".word");
     $("#feedback").hidden = false;
-    $("#feedback").scrollIntoView({ behavior: "smooth", block: "nearest" });
-    say("");
-  } catch {
-    say("The server did not answer. Try again.");
-  } finally {
-    button.disabled = false;
-  }
-}
+    offerPractice(card);
+    $("#feedback").scrollIntoView({ block: "nearest" });
+    const isScored = card.dataset.status === "ok";
+    return activities[task.name].remark(card, task) || (isScored ? "Here is how it went." : "Try again.");
+  },
 
-async function record() {
-  let stream;
-  button.disabled = true;
-  try {
-    // These filters eat the weak sounds that are being scored.
-    const audio = { echoCancellation: false, noiseSuppression: false };
-    stream = await navigator.mediaDevices.getUserMedia({ audio });
-  } catch {
-    return say(
-      window.isSecureContext
-        ? "The microphone is not available. Allow it, or choose a file."
-        : "Browsers record only over HTTPS or on localhost. Choose a file.",
-    );
-  } finally {
-    button.disabled = false;
-  }
-  recorder = new MediaRecorder(stream);
-  recorder.onstart = () => show("■ Stop", "Recording. Read it now.");
-  recorder.ondataavailable = ({ data }) => {
-    stream.getTracks().forEach((track) => track.stop());
-    recorder = null;
-    button.disabled = false;
-    show("● Record", "");
-    score(data);
-  };
-  recorder.start();
-}
+  onState(state) {
+    // What is asked must not change under a take.
+    lockSettings(state !== "idle");
+    $("#prompt").readOnly = $("#texts").readOnly = state !== "idle";
+    for (const control of document.querySelectorAll("#targets, #task .link")) control.inert = state !== "idle";
+    if (["recording", "sending"].includes(state)) $("#feedback").hidden = true;
+    if (state === "recording") $("[data-activity]:not([hidden])").scrollIntoView({ block: "nearest" });
+  },
+});
 
-function show(label, status) {
-  button.textContent = label;
-  button.classList.toggle("recording", recorder !== null);
-  say(status);
-}
+onSettings((name) => {
+  for (const section of sections) section.hidden = section.dataset.activity !== name;
+  activities[name].open();
+});
 
-// Each route has its own languages. A choice carries over where it can.
-function showLanguages(event) {
-  const route = new FormData(form).get("route");
-  const chosen = event?.target.selectedOptions?.[0].text;
-  for (const group of form.querySelectorAll("[data-route]")) {
-    group.hidden = group.disabled = group.dataset.route !== route;
-    for (const option of group.querySelectorAll("option")) {
-      if (option.text === chosen) option.selected = true;
-    }
-  }
-}
-
-form.onchange = showLanguages;
-showLanguages();
-button.onclick = () => {
-  if (!recorder) return hasPrompt() && record();
-  // People press Stop on their last sound.
-  button.disabled = true;
-  setTimeout(() => recorder?.stop(), 300);
-};
-$("#drop input").onchange = ({ target }) => {
-  score(target.files[0]);
+$("#take .file input").onchange = ({ target }) => {
+  if (target.files.length) controls.send(target.files[0]);
   target.value = "";
 };
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  score(event.dataTransfer.files[0]);
+  if (!$("#practice").open) controls.send(event.dataTransfer.files[0]);
 };
