@@ -1,12 +1,9 @@
 """One recording's result as HTML, for the report and for the server's page."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 from markupsafe import Markup
 
-from ...feedback.notes import Note, marked_text, reading_notes
+from ...feedback.notes import marked_text, reading_notes
 from ...fluency.timing import measure_timing
 from ..words import (
     SCORE_MEANINGS,
@@ -21,7 +18,7 @@ from .sound import playable
 
 # A longer text is a passage, which takes the page's width.
 _LONGEST_SENTENCE = 120
-# The kinds of note that come first. The others follow in the text's order.
+# The order of the notes. Repeats, additions and pauses are at 2.
 _URGENCY = {"skipped": 0, "mispronounced": 1, "missed": 1, "fair": 3}
 
 
@@ -30,6 +27,7 @@ def render_card(result: dict, samples: np.ndarray | None) -> Markup:
     pauses = result.get("measures", {}).get("pauses")
     if pauses is None and result["status"] == "ok" and samples is not None:
         pauses = [*map(vars, measure_timing(samples).pauses)]
+    notes = reading_notes(result)
     correct, recorded = count_correct(result)
     doubts = "; ".join(result.get("review_reasons", ()))
     html = (
@@ -40,7 +38,7 @@ def render_card(result: dict, samples: np.ndarray | None) -> Markup:
             text=mark_words(result),
             is_passage=len(marked_text(result)) > _LONGEST_SENTENCE,
             is_free_answer=is_free_answer(result),
-            notes=[*_by_urgency(reading_notes(result))],
+            notes=sorted(notes, key=lambda note: _URGENCY.get(note.kind, 2)),
             message=plain_message(result.get("message", "")),
             doubts=plain_message(doubts),
             meanings=SCORE_MEANINGS,
@@ -66,11 +64,3 @@ def render_choice(result: dict, samples: np.ndarray) -> Markup:
         )
     )
     return Markup(html)
-
-
-def _by_urgency(notes: list[Note]) -> Iterator[Note]:
-    """Give each tip once."""
-    given = set()
-    for note in sorted(notes, key=lambda note: _URGENCY.get(note.kind, 2)):
-        yield replace(note, tip="") if note.tip in given else note
-        given.add(note.tip)
