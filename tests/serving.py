@@ -12,12 +12,14 @@ from speechbrain_nocasa.inference.scorer_set import ScorerSet
 
 
 @contextmanager
-def running_server(pronunciation, fluency=None, queue=4, upload=10**6):
+def running_server(
+    pronunciation, fluency=None, queue=4, upload=10**6, origins=()
+):
     sets = [
         own if isinstance(own, ScorerSet | None) else ScorerSet(own)
         for own in (pronunciation, fluency)
     ]
-    app = create_app(*sets, queue, upload)
+    app = create_app(*sets, queue, upload, origins)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -47,6 +47,7 @@ export class TakeControls {
     this.#take = take;
     try {
       const task = this.task();
+      hush();
       this.#enter("sending", "Listening…");
       const card = await score(task, take, signal);
       if (signal.aborted) return;
