@@ -33,7 +33,7 @@ from speechbrain_nocasa.text.english.confusions import NEIGHBOURS
             "the 'igh' in tonight was left out; "
             "the second 't' sounded like 'th' in this",
         ),
-        ("I:AY>AA", "it sounded like 'a' in father, not 'i' in five"),
+        ("I:AY>AA", "it sounded like 'a' in father"),
         ("s:S>B p:P>AE o:AA>D t:T>", "sounded like another word"),
         ("பா:p>k ல்:l", "the 'பா' in பால் sounded like 'k', not 'p'"),
         ("s:s>ʃ a:a y:j a:a", "the 's' in saya sounded like 'sh'"),

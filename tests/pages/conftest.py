@@ -13,7 +13,7 @@ _PROGRAMS = {
     "firefox": ("firefox-esr",),
 }
 
-expect.set_options(timeout=20000)
+expect.set_options(timeout=4000)
 
 
 @pytest.fixture(scope="module", params=_PROGRAMS)

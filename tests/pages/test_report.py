@@ -133,7 +133,7 @@ def test_one_word_plays_at_a_time_by_mouse_or_keys(page, report, played):
 def test_links_lead_through_the_recordings_to_check(page, report):
     page.goto(report)
     page.locator("#check a").first.click()
-    for row in 0, 5, 6, 7:
+    for row in 0, 2, 5, 6, 7:
         expect(page.locator(f"#row-{row}:target h3")).to_be_in_viewport()
         page.locator(":target .next").click()
     expect(page.locator("#check h2")).to_be_in_viewport()
