@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import jsonschema
 import numpy as np
 import pytest
 from serving import running_server
@@ -14,7 +15,8 @@ from tiny import SAMPLE, speech
 from tiny_whisper import hearing
 from tones import tone_scorer, wav
 
-from speechbrain_nocasa import FluencyScorer, PronunciationScorer
+from speechbrain_nocasa import FluencyScorer, InputError, PronunciationScorer
+from speechbrain_nocasa.apps.server.origins import as_origin
 from speechbrain_nocasa.audio import encode_audio
 
 SCORER = tone_scorer()
@@ -110,7 +112,7 @@ def test_a_full_queue_is_a_503_and_health_answers_meanwhile(monkeypatch):
     scorer, release = tone_scorer(), threading.Event()
     score = scorer.score
     monkeypatch.setattr(
-        scorer, "score", lambda *a: release.wait(30) and score(*a)
+        scorer, "score", lambda *a, **k: release.wait(30) and score(*a, **k)
     )
     with (
         running_server(scorer, queue=2) as client,
@@ -131,17 +133,90 @@ def test_a_full_queue_is_a_503_and_health_answers_meanwhile(monkeypatch):
         assert [r.result().json()["prompt"] for r in held] == ["we", "go"]
 
 
-def test_the_api_is_described(client):
-    schema = client.get("/openapi.json").json()
-    assert {*schema["paths"]} == {"/score", "/choose", "/fluency", "/health"}
-    assert (
-        "heard" in schema["components"]["schemas"]["UnitFeedback"]["properties"]
-    )
+def test_a_text_is_checked_as_its_route_would(client):
+    for fields, message in (
+        ({"prompt": "we"}, None),
+        ({"prompt": "$5", "pronunciations": "f a j v"}, None),
+        ({"route": "choose", "texts": ["bat", "cat"]}, None),
+        ({"prompt": "It costs $5"}, "cannot spell"),
+        ({"route": "choose", "texts": ["bat", "BAT"]}, "sound the same"),
+        ({"route": "choose"}, "2 to 32"),
+        ({"route": "fluency", "prompt": "we"}, "no fluency model"),
+    ):
+        reply = client.post("/check", data=fields).json()
+        assert reply["status"] == ("error" if message else "ok")
+        assert (message or "") in reply.get("message", "")
+
+
+def test_every_reply_fits_the_schema(whisper_folder):
+    fluency = FluencyScorer.from_whisper(whisper_folder)
+    english = wav("we saw. a bat")
+    with running_server(SCORER, fluency) as client, hearing("we saw"):
+        schema = client.get("/openapi.json").json()
+        replies = [
+            post(client, english, prompt="we saw a big cat"),
+            post(client, wav("we"), prompt="we saw it " * 30),
+            post(client, b"junk", prompt="we"),
+            post(client, bytes(2 * 10**6), prompt="we"),
+            post(client, wav("bat"), "/choose", texts=["bat", "cat"]),
+            post(client, wav("we"), "/choose", texts=["bat", "cat"]),
+            post(client, TAKE, "/fluency", prompt="we see it"),
+            post(client, TAKE, "/fluency"),
+            client.post("/check", data={"prompt": "we"}),
+            client.get("/health"),
+        ]
+    assert {reply.url.path for reply in replies} == {*schema["paths"]}
+    types = schema["components"]["schemas"]
+    for own in types.values():
+        own["additionalProperties"] = False
+    for reply in replies:
+        [route] = schema["paths"][reply.url.path].values()
+        content = route["responses"][str(reply.status_code)]["content"]
+        jsonschema.validate(
+            reply.json(),
+            content["application/json"]["schema"]
+            | {"components": {"schemas": types}},
+        )
+    # With no example, the docs make up keys such as "additionalProp1".
+    fields = [f for own in types.values() for f in own["properties"].values()]
+    maps = [field for field in fields if "additionalProperties" in str(field)]
+    assert maps
+    for field in maps:
+        jsonschema.validate(field["examples"][0], field)
+
+
+def test_only_allowed_origins_can_read_replies_and_refusals(client):
+    allowed = "Access-Control-Allow-Origin"
+    app = {"Origin": "https://app.example"}
+    assert allowed not in client.get("/health", headers=app).headers
+    with running_server(SCORER, upload=9, origins=[app["Origin"]]) as shared:
+        refused = shared.post("/score", content=bytes(10), headers=app)
+        asking = app | {"Access-Control-Request-Method": "POST"}
+        for reply in refused, shared.options("/score", headers=asking):
+            assert reply.headers[allowed] == app["Origin"]
+        other = shared.get("/health", headers={"Origin": "https://b.example"})
+    assert refused.status_code == 413 and allowed not in other.headers
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "app.example",
+        "localhost:3000",
+        "https://a.example/app",
+        "http://a:b",
+        "",
+    ],
+)
+def test_an_origin_that_no_browser_would_send_is_refused(url):
+    with pytest.raises(InputError, match="--allow-origin takes"):
+        as_origin(url)
 
 
 def test_the_command_serves_on_loopback_without_noise(scorer_folder):
     script = "from speechbrain_nocasa.apps.cli import main; main()"
     flags = ["serve", "--model", scorer_folder, "--port", "0"]
+    flags += ["--allow-origin", "http://localhost:3000/"]
     with subprocess.Popen(
         [sys.executable, "-c", script, *flags],
         stderr=subprocess.PIPE,
@@ -154,6 +229,8 @@ def test_the_command_serves_on_loopback_without_noise(scorer_folder):
                 base_url=url, timeout=60, trust_env=False
             ) as client:
                 served = post(client, TAKE, prompt="we").json()
+                origin = {"Origin": "http://localhost:3000"}
+                shared = client.get("/health", headers=origin).headers
                 rebound = client.get(
                     "/health", headers={"Host": "class.example"}
                 )
@@ -167,3 +244,4 @@ def test_the_command_serves_on_loopback_without_noise(scorer_folder):
         expected.probabilities, abs=1e-4
     )
     assert rebound.status_code == 400
+    assert shared["Access-Control-Allow-Origin"] == origin["Origin"]

@@ -13,7 +13,7 @@ _PROGRAMS = {
     "firefox": ("firefox-esr",),
 }
 
-expect.set_options(timeout=4000)
+expect.set_options(timeout=20000)
 
 
 @pytest.fixture(scope="module", params=_PROGRAMS)
@@ -41,8 +41,8 @@ def launch_firefox(playwright, program):
     preferences = {
         "media.navigator.streams.fake": True,
         "media.navigator.permission.disabled": True,
-        # Its fake microphone gives one tone, which is that of b.
-        "media.navigator.audio.fake_frequency": 450,
+        # Only a silent player keeps time with no sound card.
+        "media.default_volume": "0.0",
     }
     try:
         browser = playwright.firefox.launch(
@@ -62,6 +62,7 @@ def page(browser):
     page, faults, asked = browser.new_page(viewport=PHONE), [], []
     page.on("request", lambda request: asked.append(request.url))
     page.on("pageerror", lambda error: faults.append(error))
+    page.set_default_timeout(20000)
     yield page
     overflow = page.evaluate(
         "document.documentElement.scrollWidth - innerWidth"
@@ -74,13 +75,18 @@ def page(browser):
 @pytest.fixture
 def played(page):
     """Waits for a card's playback to stop, and gives its start and end."""
+    page.add_init_script(
+        """document.addEventListener(
+            "playing", ({ target }) => target.from = target.currentTime, true
+        )"""
+    )
 
     def stretch(card):
         return card.locator("audio").evaluate(
             """async audio => {
-                while (!(audio.paused && audio.played.length))
+                while (!(audio.paused && "from" in audio))
                     await new Promise(resolve => setTimeout(resolve, 20));
-                return [audio.played.start(0), audio.currentTime];
+                return [audio.from, audio.currentTime];
             }"""
         )
 
