@@ -39,7 +39,7 @@ class LearnerPage:
             if languages[0] == "English" and languages[1:]:
                 self._has_made_up_words = True
         if pronunciation and getattr(
-            pronunciation.default, "gives_feedback", 1
+            pronunciation.default, "gives_feedback", True
         ):
             offers["drill"] = {"choose": offers["read"]["score"]}
         self._offers = offers
