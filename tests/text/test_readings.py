@@ -35,7 +35,7 @@ RIGHT = """
     on [2 June] | the second of june | second june | june the second
     on [Oct. 31st] | october thirty first | the thirty first of october
     [Sat.] at noon | saturday
-    open [Mon-Fri] | monday to friday
+    open [Mon-Fri] | monday to friday | monday through friday
     [April 3-5] | april third to fifth | april the third to the fifth
     on [25/12/1999] | the twenty fifth of december nineteen ninety nine
     on [3/4/21] | march fourth twenty one | the third of april twenty twenty one
