@@ -34,33 +34,11 @@ from speechbrain_nocasa.text.english.lexicon import guess, look_up
 
 SCALE, FEW, DRAWS = Scale([1, 2, 3, 4, 5]), 200, 10
 SHOWN = "UAR", "accuracy", "MAE", "QWK"
-IN_MALAY = dict(
-    pair.split("=")
-    for pair in [
-        "AA=a",
-        "AE=e",
-        "AH=a",
-        "AO=o",
-        "AW=au",
-        "AY=ai",
-        "CH=c",
-        "DH=d",
-        "EH=e",
-        "ER=er",
-        "EY=ei",
-        "HH=h",
-        "IH=i",
-        "IY=i",
-        "JH=j",
-        "OW=o",
-        "OY=oi",
-        "SH=sy",
-        "TH=t",
-        "UH=u",
-        "UW=u",
-        "ZH=sy",
-    ]
-)
+RESPELLINGS = """
+    AA=a AE=e AH=a AO=o AW=au AY=ai CH=c DH=d EH=e ER=er EY=ei HH=h IH=i IY=i
+    JH=j OW=o OY=oi SH=sy TH=t UH=u UW=u ZH=sy
+"""
+IN_MALAY = dict(pair.split("=") for pair in RESPELLINGS.split())
 
 
 def main(args: argparse.Namespace) -> None:

@@ -195,10 +195,10 @@ def test_an_edit_is_noticed_after_a_failed_run_and_during_one(
         out.write_bytes(clean + b"a note")
 
     def meanwhile(event):
-        def scoring(scorer, entries, strictness):
+        def scoring(entries, strictness):
             if entries:
                 event()
-            return score(scorer, entries, strictness)
+            return score(entries, strictness)
 
         monkeypatch.setattr(batch_run, "score_entries", scoring)
 
