@@ -27,9 +27,9 @@ def load_head(network: nn.Module, folder: Path) -> None:
 
 def load_level_head(folder: Path, classes: int) -> LevelHead:
     """Read the head that gives an adapted model's level."""
-    weights = load_file(folder / LEVEL_HEAD)
-    head = LevelHead(len(weights["weight"]), classes)
-    head.load_state_dict(weights)
+    head = LevelHead.holding(load_file(folder / LEVEL_HEAD))
+    if len(head.centres) != classes:
+        raise ValueError(f"{LEVEL_HEAD} does not fit model.json")
     return head
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...corpus.tables import SPREADSHEET_ENCODING, inert, write_row
-from ...feedback.notes import word_notes
+from ...feedback.notes import reading_notes
 from ...scale import SENTENCE_SCORES
 from ..words import count_correct
 from .entries import Entry
@@ -60,11 +60,6 @@ def read_statuses(path: Path) -> list[tuple[object, str]]:
 
 
 def _pronunciation_cells(result: dict) -> dict[str, Any]:
-    notes = [
-        f"{word['text']}: {', '.join(own)}"
-        for word in result.get("words", [])
-        if (own := word_notes(word))
-    ]
     correct, recorded = count_correct(result)
     return {
         **{
@@ -72,9 +67,16 @@ def _pronunciation_cells(result: dict) -> dict[str, Any]:
         },
         **{name: result.get(name) for name in ("completeness", "confidence")},
         "review": "; ".join(result.get("review_reasons", [])),
-        "feedback": "; ".join(notes),
+        "feedback": " ".join(f"{note}." for note in reading_notes(result)),
         "words_correct": correct if recorded else None,
         "words": recorded or None,
+        "words_correct_per_minute": result.get("measures", {}).get(
+            "words_correct_per_minute"
+        ),
+        "insertions": len(result["insertions"])
+        if "insertions" in result
+        else None,
+        "transcript": result.get("transcript"),
     }
 
 

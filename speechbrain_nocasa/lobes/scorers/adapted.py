@@ -1,7 +1,8 @@
 """A finished network, unchanged, with a rating on a scale of the user's own."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
 import torch
 import torch.nn.functional as F
@@ -28,44 +29,74 @@ class Summary(NamedTuple):
         The mean hidden state of the speech.
     phone_pairs : torch.Tensor
         Which phones follow which in the prompt, since some words are harder.
+    prompt : torch.Tensor
+        A hash of the prompt's phones, as one integer.
     """
 
     scores: Tensor
     cues: Tensor
     states: Tensor
     phone_pairs: Tensor
+    prompt: Tensor
+
+    @property
+    def features(self) -> Tensor:
+        """All but the prompt, joined."""
+        return torch.cat(self[:-1])
 
 
 class LevelHead(nn.Module):
     """Projects a `Summary` onto a line, on which each level has a centre.
 
-    Its weights are solved for, and not trained by gradients.
+    Its weights are solved for, and not trained by gradients. A prompt that it
+    has heard several times also has weights of its own on the states.
 
-    Example
-    -------
-    >>> head = LevelHead(inputs=1, classes=3)
-    >>> head.weight[0], head.centres[:] = 1.0, torch.arange(3.0)
-    >>> int(head(torch.tensor([1.2])).argmax())
-    1
+    Arguments
+    ---------
+    inputs, classes : int
+        The size of `Summary.features`, and the number of levels.
+    prompts, width : int
+        How many prompts have weights, and the size of the states.
     """
 
     weight: Tensor
     bias: Tensor
+    prompts: Tensor
+    prompt_weights: Tensor
+    prompt_biases: Tensor
     centres: Tensor
     variance: Tensor
     log_priors: Tensor
 
-    def __init__(self, inputs: int, classes: int) -> None:
+    def __init__(
+        self, inputs: int, classes: int, prompts: int = 0, width: int = 0
+    ) -> None:
         super().__init__()
         self.register_buffer("weight", torch.zeros(inputs))
         self.register_buffer("bias", torch.zeros(()))
+        self.register_buffer("prompts", torch.zeros(prompts, dtype=torch.long))
+        self.register_buffer("prompt_weights", torch.zeros(prompts, width))
+        self.register_buffer("prompt_biases", torch.zeros(prompts))
         self.register_buffer("centres", torch.zeros(classes))
         self.register_buffer("variance", torch.ones(()))
         self.register_buffer("log_priors", torch.zeros(classes))
 
-    def forward(self, features: Tensor) -> Tensor:
-        """Return each level's probability, given [..., inputs]."""
-        return self.probabilities(features @ self.weight + self.bias)
+    @classmethod
+    def holding(cls, weights: Mapping[str, Tensor]) -> Self:
+        """Return the head whose `state_dict` that is."""
+        sizes = len(weights["weight"]), len(weights["centres"])
+        head = cls(*sizes, *weights["prompt_weights"].shape)
+        head.load_state_dict(weights)
+        return head
+
+    def forward(self, summary: Summary) -> Tensor:
+        """Return each level's probability."""
+        own = self.prompts == summary.prompt
+        shift = (
+            self.prompt_weights[own] @ summary.states + self.prompt_biases[own]
+        )
+        place = summary.features @ self.weight + self.bias + shift.sum()
+        return self.probabilities(place)
 
     def probabilities(self, places: Tensor) -> Tensor:
         """Return each level's probability, given places on the line."""
@@ -81,7 +112,7 @@ class AdaptedNetwork(CTCNetwork):
     base : CTCNetwork
         A phone head over a frozen backbone, with or without raters.
     head : LevelHead
-        Reads what `summarise` gives, joined.
+        Reads what `summarise` gives.
     """
 
     kind, gives_ratings = "adapted", True
@@ -107,8 +138,8 @@ class AdaptedNetwork(CTCNetwork):
     def rate(self, encoded: Encoded, words: Words) -> Rating:
         """Add each level's probability to what the base says."""
         rating = self.base.rate(encoded, words)
-        features = torch.cat(self.summarise(encoded, words, rating))
-        return rating._replace(levels=self.head(features).cpu().numpy())
+        levels = self.head(self.summarise(encoded, words, rating))
+        return rating._replace(levels=levels.cpu().numpy())
 
     def summarise(
         self, encoded: Encoded, words: Words, rating: Rating
@@ -132,6 +163,7 @@ class AdaptedNetwork(CTCNetwork):
             torch.cat([phones.mean(0), phones.amax(0), cues.sentence[0]]),
             encoded.states[0, start : max(stop, start + 1)].float().mean(0),
             F.normalize(pairs.float(), dim=0),
+            spelt.new_tensor(zlib.crc32(str(spelt.tolist()).encode())),
         )
 
 
