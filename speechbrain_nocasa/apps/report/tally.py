@@ -35,7 +35,7 @@ class Mark:
 def mark_of(result: dict, language: str, ratings: Ratings) -> Mark:
     """Return a result's own figures."""
     if _is_unmatched(result):
-        words = len(result["prompt"].split())
+        words = len(result.get("prompt", "").split())
         return Mark("unmatched", language, words=words)
     rating, pace = ratings.of_result(result), words_a_minute(result)
     is_free = is_free_answer(result)
