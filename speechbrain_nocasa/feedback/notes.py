@@ -70,7 +70,9 @@ def notes_between_words(result: dict) -> list[Note]:
     notes = []
     for kind, finding, own in sorted(events, key=lambda e: e[2]["start"]):
         after = own["after"]
-        place = f'after "{words[after]["text"]}"' if after >= 0 else "at first"
+        place = (
+            f'after "{words[after]["text"]}"' if after >= 0 else "at the start"
+        )
         notes.append(
             Note(kind, place, finding, after, own["start"], own["end"])
         )

@@ -51,6 +51,19 @@ def test_a_fault_is_no_low_mark_and_no_way_to_the_top(status):
     assert [*listed] == [*found.to_check | found.to_mend] == [1, 2, 3, 6]
 
 
+def test_a_slow_reader_needs_help_only_beside_the_same_language():
+    takes = [
+        ("A", reading("a b c", pace=40)),
+        ("B", reading("a b c", pace=160)),
+    ]
+    rows, result_of = table_of(takes)
+    for language, expected in ("English", True), ("Tamil", False):
+        rows[0] = rows[0]._replace(language=language)
+        found = Overview(rows, result_of, OUT_OF_TEN)
+        slow = found.pupils[0].tally
+        assert slow.needs_help(OUT_OF_TEN, found.whole) == expected
+
+
 def fluency(correct=None, **fields):
     pace, words = None, None
     if correct is not None:

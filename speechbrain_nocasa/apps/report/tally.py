@@ -100,8 +100,10 @@ class Tally:
         limits = [
             (own.rating and ratings.share(own.rating), least),
             (own.share_correct, _LEAST_CORRECT),
-            (own.pace, _LEAST_PACE * (whole.pace or 0)),
         ]
+        # Words are longer in some languages, so their paces differ.
+        if len({mark.language for mark in whole.marks}) == 1:
+            limits.append((own.pace, _LEAST_PACE * (whole.pace or 0)))
         return any(v is not None and v < limit for v, limit in limits)
 
 
