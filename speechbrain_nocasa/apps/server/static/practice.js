@@ -13,7 +13,7 @@ let current;
 // `word` is a marked word of a card.
 function markOf(word) {
   const grade = word.classList[1];
-  return { grade, score: Number(word.dataset.score ?? 0), name: word.dataset.score ?? "✗" };
+  return { grade, score: Number(word.dataset.score), name: word.dataset.score ?? "✗" };
 }
 
 function badge(tag, label, { grade, name }) {
@@ -28,7 +28,9 @@ function showTries() {
 
 function compare(before, now) {
   if (now.grade === "good") return before.grade === "good" ? "Right again!" : "Better! You got it.";
-  if (now.score > before.score) return "Better! Keep going.";
+  // A word of a fluency card has no score, so only a pass is known to be better.
+  const hasPassed = now.grade in NAMES && !(before.grade in NAMES);
+  if (hasPassed || now.score > before.score) return "Better! Keep going.";
   return now.score < before.score ? "Not this time. Try again." : "The same as before. Try again.";
 }
 
