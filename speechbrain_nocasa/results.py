@@ -212,12 +212,17 @@ class ReadWord:
         "correct", "misread", "skipped" or "unrecorded".
     heard : str or None
         For a misread word: Whisper's word, or sounds between slashes, or "".
+    start, end, repeats
+        As in `WordFeedback`. A transcript gives no times, and 0 repeats.
     """
 
     text: str
     offset: int
     verdict: Literal["correct", "misread", "skipped", "unrecorded"]
     heard: str | None = None
+    start: float | None = None
+    end: float | None = None
+    repeats: int = 0
 
 
 @dataclass(frozen=True)

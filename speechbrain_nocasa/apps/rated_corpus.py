@@ -75,6 +75,6 @@ def reads_arpabet(scorer: AnyScorer) -> bool:
     """Whether a model can score the corpus's own phones."""
     if isinstance(scorer, FluencyScorer):
         return False
-    network, intake, *_ = scorer._model
+    network, intake, *_ = scorer.model
     units = intake.vocabulary.units
     return network.gives_feedback and units.keys() >= ARPABET.units.keys()

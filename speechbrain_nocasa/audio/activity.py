@@ -1,6 +1,7 @@
 """Where a recording is silent, and whether anyone speaks in it."""
 
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,13 @@ _MARGIN = SAMPLE_RATE // 4
 _ABOVE_NOISE_DB = 10
 _BELOW_PEAK_DB = 25
 _HOP = SAMPLE_RATE // 100
-_SPEECH_RANGE_DB, _VOWEL_RANGE_DB = 30, 12
+_SPEECH_RANGE_DB, _FAINTEST = 30, 1e-8
 _SHORTEST_SPAN_HOPS = 5
 _QUIET_SPAN = SAMPLE_RATE // 4
+# In windows: the pause that ends an utterance, and the one that will do past
+# `_MOST_LOUD` of speech. Each keeps enough speech to be its own context.
+_PAUSE_DB, _LONG_PAUSE, _SHORT_PAUSE = 22, 32, 8
+_FEWEST_LOUD, _MOST_LOUD = 30, 250
 _VAD_FRAME = 512
 _OPENING = 32 * _VAD_FRAME
 # The detector answers a few frames late, which matters in a short word.
@@ -64,14 +69,61 @@ def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
     """
     pieces = []
     while len(samples) > longest:
+        from scipy.ndimage import uniform_filter1d  # Slow, and seldom needed.
+
         squares = np.square(samples[: longest + _QUIET_SPAN], dtype=float)
-        power = _smoothed(squares, _QUIET_SPAN)
+        power = uniform_filter1d(squares, _QUIET_SPAN)
         least = longest // 3
         most = min(longest, len(samples) - least)
         cut = least + int(power[least:most].argmin())
         pieces.append(samples[:cut])
         samples = samples[cut:]
     return [*pieces, samples]
+
+
+def utterances(samples: np.ndarray, longest: int) -> list[slice]:
+    """Return a passage's parts, as if each had been recorded and trimmed alone.
+
+    It is cut at long pauses, and where it runs on at short ones. No part has
+    more than `longest` samples.
+
+    Example
+    -------
+    >>> speech = np.sin(np.arange(32000))
+    >>> parts = utterances(np.r_[speech, np.zeros(32000), speech], 10**6)
+    >>> [round((part.stop - part.start) / 16000, 1) for part in parts]
+    [2.2, 2.2]
+    """
+    levels = frame_levels(samples, np.arange(0, len(samples), _WINDOW))
+    loud = np.flatnonzero(levels > -_PAUSE_DB)
+    cuts, waiting = [0, len(samples)], [loud]
+    while waiting:
+        own = waiting.pop()
+        pauses = np.diff(own)[_FEWEST_LOUD:-_FEWEST_LOUD]
+        least = _SHORT_PAUSE if len(own) > _MOST_LOUD else _LONG_PAUSE
+        if len(pauses) and pauses.max() >= least:
+            n = _FEWEST_LOUD + 1 + int(pauses.argmax())
+            cuts.append(int(own[n - 1] + own[n]) // 2 * _WINDOW)
+            waiting += [own[:n], own[n:]]
+    parts = []
+    for start, stop in pairwise(sorted(cuts)):
+        kept = range(start, stop)[_around_peak(samples[start:stop])]
+        pieces = split_at_pauses(samples[kept.start : kept.stop], longest)
+        edges = accumulate(map(len, pieces), initial=kept.start)
+        parts += [slice(*pair) for pair in pairwise(edges)]
+    return parts
+
+
+def _around_peak(samples: np.ndarray) -> slice:
+    """Trim by the loudest sample, so that more silence moves no frame."""
+    phase = int(np.abs(samples).argmax()) % _WINDOW
+    power = window_power(samples[phase:])
+    if not power.any():
+        return slice(None)
+    is_loud = power > power.max() / 10 ** (_SPEECH_RANGE_DB / 10)
+    first, last = phase + _WINDOW * np.flatnonzero(is_loud)[[0, -1]]
+    start = max(first - _MARGIN, (first - _MARGIN) % _WINDOW)
+    return slice(start, last + _WINDOW + _MARGIN)
 
 
 def has_speech(samples: np.ndarray, threshold: float = 0.5) -> bool:
@@ -111,7 +163,8 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
     ]
     spans = []
     if heard.any():
-        power = _smoothed(frames.var(1, dtype=np.float64), 3)
+        power = frames.var(1, dtype=np.float64)
+        power = np.convolve(np.pad(power, 1, "edge"), np.ones(3) / 3, "valid")
         floor = np.percentile(power[heard], 95) / 10 ** (_SPEECH_RANGE_DB / 10)
         edges = np.flatnonzero(np.diff(np.pad(heard & (power > floor), 1)))
         spans = [
@@ -122,23 +175,18 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
     return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
 
 
-def loud_frames(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return whether the frame at each sample is as loud as a vowel."""
+def frame_levels(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return the level of the frame at each sample, in dB above loud speech."""
     power = window_power(samples)
-    is_loud = power > np.percentile(power, 90) / 10 ** (_VOWEL_RANGE_DB / 10)
-    return is_loud.take((starts // _WINDOW).astype(int), mode="clip")
+    loud = max(np.percentile(power, 90), power.max() * _FAINTEST, _FAINTEST**2)
+    levels = 10 * np.log10(power / loud + _FAINTEST)
+    return levels.take(np.rint(starts / _WINDOW).astype(int), mode="clip")
 
 
 def window_power(samples: np.ndarray) -> np.ndarray:
     """Return the power of each 20 ms."""
     windows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
     return windows.var(1, dtype=np.float64)
-
-
-def _smoothed(values: np.ndarray, width: int) -> np.ndarray:
-    from scipy.ndimage import uniform_filter1d  # Slow, and seldom needed.
-
-    return uniform_filter1d(values, width)
 
 
 def _frame_probabilities(

@@ -14,6 +14,7 @@ from ..corpus import Clip
 from ..corpus.extras import ExtraClip
 from ..feedback.alignment import WordAlignment
 from ..feedback.frames import Frames
+from ..feedback.gaps import find_gaps
 from ..models.calibration import Calibration, Logistic, least_match, shortfall
 from ..scale import BEST, BEST_PHONE, PASS_MARK, WRONG_PHONE
 from ..text.english.arpabet import ARPABET, is_vowel
@@ -33,7 +34,11 @@ _GOOD_RANKS = 0.7
 # Turning a weak reader away is this many times worse than scoring another text.
 _WEAK_WEIGHT = 8.0
 # How common wrong stress is taken to be, beside right stress.
-_STRESS_PRIOR = 0.08
+_STRESS_PRIOR = 0.05
+# The share of readings that may be given an insertion. Some really have one.
+_FALSE_INSERTIONS = 0.04
+# Fewer gaps cannot be fitted to. Nor is the bar lowered by more nats than this.
+_FEWEST_GAPS, _SUREST_GAP = 30, 1.0
 # A changed sound counts for less than a changed word, which must be found.
 _ONE_SOUND_WEIGHT = 0.15
 
@@ -163,6 +168,32 @@ def calibrate_other_text(
     if not any(is_other for _, is_other, _ in rows):
         return None
     return Logistic.fit(*zip(*rows, strict=True))
+
+
+def calibrate_insertions(
+    readings: Iterable[tuple[list[Word], Frames, Vocabulary]],
+    draw: random.Random,
+) -> Logistic:
+    """Fit the chance of an insertion, by taking words out of prompts."""
+    clean, added = [], []
+    for words, frames, vocabulary in readings:
+        reading = frames.follow(words, vocabulary)
+        clean.append([g.cues for g in find_gaps(frames, reading, vocabulary)])
+        if len(words) > 1:
+            index = draw.randrange(len(words))
+            fewer = words[:index] + words[index + 1 :]
+            reading = frames.follow(fewer, vocabulary)
+            gaps = find_gaps(frames, reading, vocabulary)
+            added += [gap.cues for gap in gaps if gap.after == index - 1]
+    strays = [cues for gaps in clean for cues in gaps]
+    if min(len(strays), len(added)) < _FEWEST_GAPS:
+        return Calibration.insertion
+    slope, intercept = Logistic.fit(
+        strays + added, [False] * len(strays) + [True] * len(added)
+    )
+    worst = [np.dot(gaps, slope).max() if gaps else -1e3 for gaps in clean]
+    bar = np.quantile(worst, 1 - _FALSE_INSERTIONS)
+    return Logistic(slope, min(intercept + _SUREST_GAP, -float(bar)))
 
 
 def misread_rows(

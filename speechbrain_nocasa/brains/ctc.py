@@ -17,7 +17,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..audio import SAMPLE_RATE
-from ..audio.activity import loud_frames
+from ..audio.activity import frame_levels
 from ..feedback.frames import Frames
 from ..intake import Intake
 from ..lobes.encoder import Encoded
@@ -139,5 +139,5 @@ class CTCBrain(TrainingBrain):
 def frames_of(encoded: Encoded, samples: np.ndarray) -> Frames:
     """Return a batch of one clip, with the times and loudness of its frames."""
     edges = np.linspace(0, len(samples), int(encoded.lengths) + 1)
-    is_loud = loud_frames(samples, edges[:-1])
-    return Frames(encoded, edges / SAMPLE_RATE, is_loud)
+    levels = frame_levels(samples, edges[:-1])
+    return Frames(encoded, edges / SAMPLE_RATE, levels)

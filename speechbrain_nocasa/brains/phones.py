@@ -26,6 +26,7 @@ from ..text.english.accents import WEAK_WORDS
 from ..text.english.arpabet import is_vowel
 from ..text.prompts import PromptReader, Tokens, Word, split_pronunciations
 from .calibration import (
+    calibrate_insertions,
     calibrate_other_text,
     fit_units,
     misread_rows,
@@ -163,7 +164,7 @@ class PhoneBrain(CTCBrain):
                 heard = self.words(clip), frames, network.vocabulary
                 rows += misread_rows(*heard, others, draw)
                 planted += planted_units(*heard, draw)
-                readings.append((*heard[:2], False))
+                readings.append(heard)
         misread = Logistic.fit(*zip(*rows, strict=True))
         right = misread(
             [cues for cues, is_misread, _ in rows if not is_misread]
@@ -173,8 +174,11 @@ class PhoneBrain(CTCBrain):
             misread=misread,
             threshold=float(np.quantile(right, 1 - self.hparams.false_alarms)),
             other_text=calibrate_other_text(
-                readings, self.network.vocabulary, draw
+                ((words, frames, False) for words, frames, _ in readings),
+                self.network.vocabulary,
+                draw,
             ),
+            insertion=calibrate_insertions(readings, draw),
         )
 
     def _stressed(self, word: Word, tokens: Tokens) -> list[bool]:

@@ -3,7 +3,7 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,14 +16,20 @@ from torch import Tensor
 
 from ..corpus.extras import ExtraClip
 from ..corpus.rated_sentences import RatedSentence
+from ..fluency.transcription import sayable
 from ..lobes.scorers.rater import Rated
 from ..lobes.scorers.two_head import TwoHeadNetwork
 from ..models.calibration import Calibration, shortfall
 from ..models.pronunciation import PronunciationModel
 from ..scale import BEST, PASS_MARK
 from ..storage.fingerprints import weights_fingerprint
+from ..text.english.arpabet import ARPABET
 from .arbitration import LabelledWord, fit_arbiter, labelled_words
-from .calibration import calibrate_other_text, calibrate_stress
+from .calibration import (
+    calibrate_insertions,
+    calibrate_other_text,
+    calibrate_stress,
+)
 from .multi_aspect import Examples, MultiAspectBrain
 from .targets import make_target
 
@@ -32,6 +38,7 @@ logger = logging.getLogger(__name__)
 _COPIES_FOR_ARBITER = 0.3
 # The highest total of a weak reading.
 _WEAK = 5
+_SENTENCE_WORDS = range(10, 25)
 
 
 class TwoHeadBrain(MultiAspectBrain):
@@ -103,9 +110,16 @@ class TwoHeadBrain(MultiAspectBrain):
         gap = (clean - degraded).square().mean()
         return loss + self.hparams.consistency_weight * gap
 
-    def fit_conclusion(self, sentences: Sequence[RatedSentence]) -> None:
-        """After `fit`, fit the ridge and the arbiter to the training data."""
-        logger.info("Fitting the ridge and the arbiter")
+    def fit_conclusion(
+        self,
+        sentences: Sequence[RatedSentence],
+        transcripts: Mapping[str, str | None],
+    ) -> None:
+        """After `fit`, fit the ridges and the arbiter to the training data.
+
+        Only with `transcripts`, by sentence, will it rate free answers.
+        """
+        logger.info("Fitting the ridges and the arbiter")
         torch.manual_seed(self.seed)
         draw, network, hparams = (
             random.Random(self.seed),
@@ -120,8 +134,9 @@ class TwoHeadBrain(MultiAspectBrain):
             w.phones for t in targets.values() for w in t.words if not w.is_weak
         ]
         rows: dict[str, Tensor] = {}
+        free_rows: dict[str, Tensor] = {}
         words: list[LabelledWord] = []
-        shifts = []
+        pairs = []
         for clip, frames in self.listen([*sentences, *self.extras]):
             origin = getattr(clip, "origin", None)
             with torch.no_grad():
@@ -131,24 +146,35 @@ class TwoHeadBrain(MultiAspectBrain):
                         frames.encoded, [targets[name].prompt]
                     )
                     if origin:
-                        shifts.append(row - rows[name])
+                        pairs.append(torch.stack([rows[name], row]))
                     rows.setdefault(name, row)
+                if text := sayable(transcripts.get(clip.id)):
+                    reading = frames.follow(self.intake.words(text), ARPABET)
+                    [free_rows[clip.id]] = network.ridge_inputs(
+                        frames.encoded, [[a.tokens for a in reading.said]]
+                    )
                 if (
                     origin != "copy"
                     or draw.random()
                     < _COPIES_FOR_ARBITER / len(self.copies[clip.original])
                 ):
                     words += labelled_words(network, clip, frames, others, draw)
-        design = torch.stack([*rows.values()])
-        network.ridge.fit(
-            design,
-            design.new_tensor(
-                np.array([targets[name].sentence for name in rows])
-            ),
-            torch.stack(shifts) if shifts else design[:0],
-            hparams.ridge_penalty,
-            hparams.ridge_steadiness,
-        )
+        for ridge, own in (
+            (network.ridge, rows),
+            (network.free_ridge, free_rows),
+        ):
+            if own:
+                design = torch.stack([*own.values()])
+                labels = np.array([targets[name].sentence for name in own])
+                both = torch.stack(pairs or [design[[0, 0]]])
+                ridge.fit(
+                    design,
+                    design.new_tensor(labels),
+                    (both[:, 0], both[:, 1]),
+                    hparams.ridge_penalty,
+                    hparams.ridge_steadiness,
+                )
+        network.rates_free_answers.fill_(bool(free_rows))
         fit_arbiter(
             network.arbiter, words, hparams.arbiter_mix, hparams.arbiter_steps
         )
@@ -160,11 +186,19 @@ class TwoHeadBrain(MultiAspectBrain):
         """Fit the probabilities. Few dev readers are weak, so `train` helps."""
         calibration = super().calibrate(dev or train)
         fluent = [clip for clip in self.extras if clip.origin == "fluent"]
+        real = [c for c in fluent if len(c.phones) in _SENTENCE_WORDS]
         draw = random.Random(self.seed)
         return replace(
             calibration,
             threshold=float(calibration.word(shortfall(PASS_MARK, BEST))),
             stress=calibrate_stress(self.listen(fluent)),
+            insertion=calibrate_insertions(
+                (
+                    (self.intake.words(clip.text), frames, ARPABET)
+                    for clip, frames in self.listen([*(dev or train), *real])
+                ),
+                draw,
+            ),
             other_text=calibrate_other_text(
                 (
                     (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,9 @@ from ..text.english.arpabet import is_vowel
 from ..text.prompts import Tokens, Word, join_words
 from ..text.vocabulary import Vocabulary
 from .frames import Frames
+from .times import sound_edges
 
-# CTC marks a sound with a spike, so the sound lasts until the next one, or
-# before a pause about this many seconds.
-_LONGEST_SOUND, _SOUND_TAIL = 0.25, 0.06
+_ADDED_SOUND_SECONDS = 0.06
 _FEW_UNITS, _MOST_REGRET = 4, 8.0
 
 
@@ -59,8 +58,6 @@ class WordAlignment:
         Where each word's units are among all the `tokens`.
     wrong, instead : numpy.ndarray
         For each token, as in `Evidence`, but `wrong` is squashed by asinh.
-    starts, ends : numpy.ndarray
-        Each token's seconds.
     """
 
     def __init__(
@@ -89,14 +86,7 @@ class WordAlignment:
             edges[0].tolist() for edges in align(*batch, vocabulary.blank)
         )
 
-        self.starts, stops = (
-            frames.times[self._firsts],
-            frames.times[self._stops],
-        )
-        following = np.append(self.starts[1:], np.inf)
-        is_joined = following - stops <= _LONGEST_SOUND
-        self.ends = np.where(is_joined, following, stops + _SOUND_TAIL)
-        self.ends[-1] = min(self.ends[-1], frames.times[-1])
+        self._counts = batch[1:]
 
         boundary = vocabulary.word_boundary
         sizes = (len(tokens) + (boundary is not None) for tokens in words)
@@ -106,6 +96,21 @@ class WordAlignment:
                 words, accumulate(sizes, initial=0), strict=False
             )
         ]
+
+    @cached_property
+    def seconds(self) -> dict[int, np.ndarray]:
+        """When each unit starts and ends, by its place."""
+        # Of two heads, the learners' puts its spikes more steadily.
+        log_probs = self._frames.encoded.log_probs.cpu()
+        spikes = torch.stack(
+            align(log_probs, *self._counts, self._vocabulary.blank), 2
+        )[0].tolist()
+        edges = sound_edges(
+            self._frames.levels,
+            [[spikes[place] for place in word] for word in self.places],
+        )
+        seconds = self._frames.times[np.array(edges)]
+        return dict(zip(chain(*self.places), seconds, strict=True))
 
     def cues(self, n: int) -> np.ndarray:
         """Return what tells whether the nth word was read, in any language."""
@@ -185,6 +190,6 @@ class WordAlignment:
             stop = (*self._stops, len(self._frames))[gap]
             between = self._log_probs[0, first : max(stop, first + 1), token]
             start = float(self._frames.times[first + int(between.argmax())])
-            edges = round(start, 3), round(start + _SOUND_TAIL, 3)
+            edges = round(start, 3), round(start + _ADDED_SOUND_SECONDS, 3)
             name = self._vocabulary.names[token]
             yield self._added[gap], AddedSound(name, position, *edges)

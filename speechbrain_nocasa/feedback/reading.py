@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,33 +11,21 @@ from rapidfuzz.distance import LCSseq
 
 from ..text.prompts import Tokens, Word
 from ..text.vocabulary import Vocabulary
+from .attempts import WordAttempt, sort_attempts
 from .search import Graph, cheapest_path
 
 # In nats: the cost of a wrong or an extra sound. An overconfident model would
 # give far more, and lose its place at a mistake.
 _MISTAKE = 6.0
-# Words that were passed over count as misread if this much was said in their
-# place: sounds for each of their units, or else loud frames, since a head can
-# take a mumble, or speech in noise, for no speech.
-_ATTEMPT, _LOUD_ATTEMPT = 0.5, 1.5
-# A gap of up to this many units is left for GOP to judge.
-_SLIGHT_UNITS = 6
+# The share of that for a sound between words, and before or after the reading.
+# Any more, and other talk is taken for a poor try at the prompt's words.
+_BETWEEN, _AROUND = 0.33, 0.28
+# But so little takes an unclear reader for other talk. It is raised unless it
+# keeps this share of the words that the full cost finds.
+_FOR_UNCLEAR, _KEPT = 0.6, 0.8
 _UNITS_TO_TELL, _SOUNDS_TO_TELL = 8, 12
 # Past a sentence, more length is no more evidence than calibration has seen.
 _LONGEST_TELLING = 40
-
-
-class WordAttempt(NamedTuple):
-    """A word's index in the prompt, its tokens, and the frames around it.
-
-    An `unheard` word was either skipped, or too slight for the search to find.
-    """
-
-    word: int
-    tokens: Tokens
-    start: int
-    stop: int
-    unheard: bool = False
 
 
 class Likeness(NamedTuple):
@@ -96,14 +84,6 @@ class Reading:
         """Whether the prompt or the speech is more than a word or so."""
         return self.is_long or self.likeness.sounds >= np.log(_SOUNDS_TO_TELL)
 
-    def recorded(self, words: int, cut_ends: tuple[bool, bool]) -> range:
-        """Return the words, less those missing at an end that is cut off."""
-        heard = [attempt.word for attempt in self.said if not attempt.unheard]
-        return range(
-            heard[0] if cut_ends[0] else 0,
-            heard[-1] + 1 if cut_ends[1] else words,
-        )
-
     def repeat_counts(self) -> Counter[int]:
         """Return how many more times than once each word was said."""
         return Counter(attempt.word for attempt in self.repeats)
@@ -127,14 +107,8 @@ def follow(
     >>> reading.said[0].tokens, reading.said[0].start, len(reading.repeats)
     ((1, 2), 3, 1)
     """
-    boundary = vocabulary.word_boundary
-    peaks = log_probs.max(1, keepdims=True)
-    costs = np.minimum(peaks - log_probs, _MISTAKE)
-    silent = [t for t in (vocabulary.blank, boundary) if t is not None]
-    best = costs.argmin(1)
-    is_silent = np.isin(best, silent)
-    # The token of each sound at its first frame, and elsewhere -1.
-    sounds = np.where(is_silent | (np.diff(best, prepend=-1) == 0), -1, best)
+    boundary, costs = vocabulary.word_boundary, token_costs(log_probs)
+    sounds = sounds_in(log_probs, vocabulary)
     waiting = _MISTAKE * (sounds >= 0)
 
     forms = [
@@ -144,33 +118,30 @@ def follow(
         ]
         for w in words
     ]
-    cost, path = cheapest_path(costs, waiting, _graph(forms))
+    graph = _graph(forms)
+    cost, path = cheapest_path(costs, waiting, graph, 1.0, 1.0)
+    for shares in (_BETWEEN, _AROUND), (_FOR_UNCLEAR, _FOR_UNCLEAR):
+        _, choosy = cheapest_path(costs, waiting, graph, *shares)
+        if len({w for w, *_ in choosy}) >= _KEPT * len({w for w, *_ in path}):
+            path = choosy
+            break
     attempts = [
         WordAttempt(index, words[index].variants[variant], start, stop)
         for index, variant, start, stop in path
     ]
-    found = _last_in_order(attempts, len(words))
-    kept, indices = set(found), {said.word for said in found}
-    onsets = np.append(np.flatnonzero(sounds >= 0), len(sounds))
-    repeats = [
-        a._replace(stop=int(onsets[onsets.searchsorted(a.stop)]))
-        for a in attempts
-        if a not in kept and a.word in indices
-    ]
-    for attempt in repeats:
-        sounds[attempt.start : attempt.stop] = -1
     if is_loud is None:
         is_loud = np.zeros(len(sounds), bool)
-    is_new = is_loud.copy()
+    said, repeats = (
+        [attempt._replace(regret=regret(costs, attempt)) for attempt in some]
+        for some in sort_attempts(attempts, words, sounds, is_loud)
+    )
+    units = sum(len(own[0]) for own in forms)
+    heard = max(int((sounds >= 0).sum()), 1)
     for attempt in repeats:
-        is_new[attempt.start : attempt.stop] = False
-    said = _with_misread(found, words, sounds >= 0, is_new)
-    # Someone spoke, so words that were all missed were misread.
-    said = said or _spread(words, range(len(words)), 0, len(sounds))
+        sounds[attempt.start : attempt.stop] = -1
 
-    units, heard = sum(len(own[0]) for own in forms), max(len(onsets) - 1, 1)
     backwards = [[tokens[::-1] for tokens in own] for own in forms[::-1]]
-    control, _ = cheapest_path(costs, waiting, _graph(backwards))
+    control, _ = cheapest_path(costs, waiting, _graph(backwards), 1.0, 1.0)
     lead = min((control - cost) / min(units, heard), _MISTAKE)
     likeness = Likeness(
         _match(said, sounds, units),
@@ -179,10 +150,46 @@ def follow(
         np.log(min(units, _LONGEST_TELLING)),
         np.log(min(heard, _LONGEST_TELLING)),
         lead * min(units, heard, _LONGEST_TELLING) ** 0.5,
-        min(-float(peaks.sum()) / heard, _MISTAKE),
+        min(-float(log_probs.max(1).sum()) / heard, _MISTAKE),
     )
     is_long = len(words) > 1 and units >= _UNITS_TO_TELL
     return Reading(said, repeats, likeness, is_long)
+
+
+def token_costs(log_probs: np.ndarray) -> np.ndarray:
+    """Return [T, V] how much less likely each token is than a frame's best."""
+    return np.minimum(log_probs.max(1, keepdims=True) - log_probs, _MISTAKE)
+
+
+def regret(costs: np.ndarray, attempt: WordAttempt) -> float:
+    """Return an attempt's `regret`, given any head's `token_costs`."""
+    own = costs[max(attempt.start - 1, 0) : attempt.stop + 1]
+    return float(own[:, attempt.tokens].min(0).mean())
+
+
+def sounds_in(log_probs: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    """Return [T] the token of each sound at its first frame, elsewhere -1."""
+    best = log_probs.argmax(1)
+    is_silent = (best == vocabulary.blank) | (best == vocabulary.word_boundary)
+    return np.where(is_silent | (np.diff(best, prepend=-1) == 0), -1, best)
+
+
+def room_between(
+    log_probs: np.ndarray,
+    before: Tokens,
+    after: Tokens,
+    vocabulary: Vocabulary,
+) -> slice | None:
+    """Return the frames between two words, if both are found. () is no word."""
+    forms = [[tokens] for tokens in (before, after) if tokens]
+    waiting = _MISTAKE * (sounds_in(log_probs, vocabulary) >= 0)
+    _, path = cheapest_path(
+        token_costs(log_probs), waiting, _graph(forms), _BETWEEN, _BETWEEN
+    )
+    if [word for word, *_ in path] != [*range(len(forms))]:
+        return None
+    start = path[0][3] if before else 0
+    return slice(start, path[-1][2] if after else len(log_probs))
 
 
 def _graph(forms: Sequence[Sequence[Sequence[int]]]) -> Graph:
@@ -192,61 +199,6 @@ def _graph(forms: Sequence[Sequence[Sequence[int]]]) -> Graph:
         np.array([0, *accumulate(map(len, variants))]),
         np.array([0, *accumulate(map(len, forms))]),
     )
-
-
-def _last_in_order(
-    attempts: list[WordAttempt], words: int
-) -> list[WordAttempt]:
-    """Keep as many words as stay in order, each at its last attempt."""
-    backwards = attempts[::-1]
-    blocks = LCSseq.opcodes(
-        [attempt.word for attempt in backwards], range(words - 1, -1, -1)
-    ).as_matching_blocks()
-    return [a for b in blocks for a in backwards[b.a : b.a + b.size]][::-1]
-
-
-def _with_misread(
-    found: list[WordAttempt],
-    words: Sequence[Word],
-    is_sound: np.ndarray,
-    is_loud: np.ndarray,
-) -> list[WordAttempt]:
-    """Add the missing words that may have been said after all."""
-    end = len(is_sound)
-    fences = [
-        WordAttempt(-1, (), 0, 0),
-        *found,
-        WordAttempt(len(words), (), end, end),
-    ]
-    said = []
-    for before, after in pairwise(fences):
-        missing = range(before.word + 1, after.word)
-        units = sum(len(words[index].variants[0]) for index in missing)
-        sounds, loud = (
-            before.stop + np.flatnonzero(frames[before.stop : after.start])
-            for frames in (is_sound, is_loud)
-        )
-        if missing and len(sounds) >= _ATTEMPT * units:
-            said += _spread(words, missing, sounds[0], sounds[-1] + 1)
-        elif units > _SLIGHT_UNITS and len(loud) >= _LOUD_ATTEMPT * units:
-            said += _spread(words, missing, loud[0], loud[-1] + 1)
-        elif missing and found and units <= _SLIGHT_UNITS:
-            slight = _spread(words, missing, before.stop, after.start)
-            said += [attempt._replace(unheard=True) for attempt in slight]
-        said.append(after)
-    return said[:-1]
-
-
-def _spread(
-    words: Sequence[Word], some: range, start: int, stop: int
-) -> list[WordAttempt]:
-    """Share out frames among words, by their lengths."""
-    sizes = np.cumsum([0, *(len(words[index].variants[0]) for index in some)])
-    edges = start + (stop - start) * sizes // sizes[-1]
-    return [
-        WordAttempt(index, words[index].variants[0], *frames)
-        for index, frames in zip(some, pairwise(edges.tolist()), strict=True)
-    ]
 
 
 def _match(said: list[WordAttempt], sounds: np.ndarray, units: int) -> float:

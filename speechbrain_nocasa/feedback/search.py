@@ -14,7 +14,9 @@ from ..lobes.gop.compiling import cached_kernel
 WORDS_BEHIND, WORDS_AHEAD = 64, 192
 # In nats: for a jump, and for each unit that it passes.
 _SKIP, _SKIP_UNIT = 8.0, 1.0
-_RETURN, _RETURN_UNIT = 4.0, 0.25
+_RETURN, _RETURN_UNIT = 3.0, 0.2
+# The most that it costs to stop early, however much is left.
+_STOP = 50.0
 # For each frame inside a word, so that it does not reach into other speech.
 _STRETCH = 0.02
 
@@ -38,7 +40,11 @@ class Graph(NamedTuple):
 
 @cached_kernel
 def cheapest_path(
-    costs: np.ndarray, waiting: np.ndarray, graph: Graph
+    costs: np.ndarray,
+    waiting: np.ndarray,
+    graph: Graph,
+    between: float,
+    around: float,
 ) -> tuple[float, list[tuple[int, int, int, int]]]:
     """Return its cost, and its words as (word, variant, first frame, end).
 
@@ -50,12 +56,18 @@ def cheapest_path(
         [T] the cost of taking it for none.
     graph : Graph
         The prompt.
+    between, around : float
+        The share of `waiting` that is paid between words, and before the first
+        or after the last.
     """
     tokens, variant_starts, word_starts = graph
     frames, words = len(costs), len(word_starts) - 1
     firsts = word_starts[:-1]
     sizes = variant_starts[firsts + 1] - variant_starts[firsts]
     band = min(words, WORDS_BEHIND + WORDS_AHEAD)
+
+    shares = np.full(words + 1, between)
+    shares[0] = shares[words] = around
 
     token_cost = np.full(len(tokens), np.inf)
     token_entry = np.zeros(len(tokens), np.int32)
@@ -79,7 +91,7 @@ def cheapest_path(
                 first, stop = variant_starts[word_starts[w : w + 2]]
                 token_cost[first:stop] = np.inf
 
-        junction[low + band] += waiting[t]
+        junction[low + band] += shares[low + band] * waiting[t]
         for w in range(low + band - 1, low - 1, -1):
             for v in range(word_starts[w], word_starts[w + 1]):
                 first, last = variant_starts[v], variant_starts[v + 1] - 1
@@ -88,9 +100,11 @@ def cheapest_path(
                     enter = (
                         token_cost[s - 1] if s > first else junction[w]
                     ) + cost
-                    token_cost[s] += (
+                    stay = (
                         min(cost, waiting[t] + _STRETCH) if s < last else cost
                     )
+                    # A word does not begin in the like end of the one before.
+                    token_cost[s] += max(stay, waiting[t] * (s == first))
                     if enter < token_cost[s]:
                         token_cost[s] = enter
                         token_entry[s] = token_entry[s - 1] if s > first else t
@@ -98,11 +112,15 @@ def cheapest_path(
                     junction[w + 1] = token_cost[last]
                     entry[t + 1, w + 1 - low] = token_entry[last]
                     variant[t + 1, w + 1 - low] = v - word_starts[w]
-            junction[w] += waiting[t]
+            junction[w] += shares[w] * waiting[t]
         _jump(junction[low : low + band + 1], sizes[low:], source[t + 1])
 
     path = []
     t, j = frames, lows[frames] + band
+    total = junction[j]
+    reader = lows[t] + int(np.argmin(junction[lows[t] : j + 1]))
+    if junction[reader] + _STOP < total:
+        j, total = reader, junction[reader] + _STOP
     while t > 0:
         place = source[t, j - lows[t]]
         j = lows[t] + place
@@ -112,7 +130,7 @@ def cheapest_path(
             j -= 1
             path.append((j, int(variant[t, place]), int(entry[t, place]), t))
             t = entry[t, place]
-    return junction[lows[frames] + band], path[::-1]
+    return total, path[::-1]
 
 
 @cached_kernel

@@ -1,6 +1,6 @@
 """From the evidence on each token to verdicts on words and their sounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ _LIKELIEST, _LEAST_LIKELY = 3, 0.01
 _STRESS_COST = 5
 # In nats. A guess at a long word is wrong more often than its reader is.
 _GUESS_ALLOWANCE = 1.8
+# Nor is it sure which sounds are a word's, beside an insertion.
+_BLUR_ALLOWANCE = 0.4
 
 
 class _Judged(NamedTuple):
@@ -71,10 +73,17 @@ class VerdictRules:
             )
 
     def mark(
-        self, words: Sequence[Word], alignment: WordAlignment, rating: Rating
+        self,
+        words: Sequence[Word],
+        alignment: WordAlignment,
+        rating: Rating,
+        blurred: Container[int] = (),
     ) -> Iterator[WordFeedback]:
-        """Judge words, by their rating if they have one and else by GOP."""
-        rating = self._allowing_for_guesses(words, alignment, rating)
+        """Judge words, by their rating if they have one and else by GOP.
+
+        Those at the places in `blurred` run into speech that was set aside.
+        """
+        rating = self._with_allowances(words, alignment, rating, blurred)
         if rating.units is None:
             chances = self.calibration.unit(alignment.wrong)
             unit_scores = BEST_PHONE * (1 - chances)
@@ -145,19 +154,26 @@ class VerdictRules:
             syllables=self._syllables(units),
         )
 
-    def _allowing_for_guesses(
-        self, words: Sequence[Word], alignment: WordAlignment, rating: Rating
+    def _with_allowances(
+        self,
+        words: Sequence[Word],
+        alignment: WordAlignment,
+        rating: Rating,
+        blurred: Container[int],
     ) -> Rating:
-        """Raise the scores of long words whose phones are only a guess."""
+        """Raise the scores of words whose faults may well be ours."""
         if not rating.words or rating.units is None:
             return rating
         by_word, units = [*rating.words], rating.units.copy()
         for n, places in enumerate(alignment.places):
             names = self.reader.vocabulary.decode(words[n].variants[0])
+            nats = _BLUR_ALLOWANCE * (n in blurred)
             if words[n].guessed and len(self.reader.syllables(names)) > 1:
-                units[places] = _excused(units[places], BEST_PHONE)
+                nats = _GUESS_ALLOWANCE
+            if nats:
+                units[places] = _excused(units[places], BEST_PHONE, nats)
                 by_word[n] = {
-                    name: float(_excused(score, BEST))
+                    name: float(_excused(score, BEST, nats))
                     for name, score in by_word[n].items()
                 }
         return rating._replace(words=by_word, units=units)
@@ -260,8 +276,8 @@ class VerdictRules:
             ("substituted" if heard else "omitted") if is_wrong else "correct",
             heard if is_wrong else names[token],
             _round(chance if is_wrong else 1 - chance),
-            _round(alignment.starts[place]),
-            _round(alignment.ends[place]),
+            _round(alignment.seconds[place][0]),
+            _round(alignment.seconds[place][1]),
             self.reader.ipa(names[token]),
             likeliest,
         )
@@ -316,8 +332,10 @@ class VerdictRules:
         return tuple(syllables)
 
 
-def _excused(scores: np.ndarray | float, best: float) -> np.ndarray:
-    return best / (1 + np.exp(shortfall(scores, best) - _GUESS_ALLOWANCE))
+def _excused(
+    scores: np.ndarray | float, best: float, nats: float
+) -> np.ndarray:
+    return best / (1 + np.exp(shortfall(scores, best) - nats))
 
 
 def _round(value: float | np.ndarray) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..results import ReadWord, WordFeedback
+from ..results import Insertion, ReadWord, WordFeedback
 from ..text.english.arpabet import IPA
 from ..text.sounds import SoundedWord, Sounds, sound_out
 from ..text.spelling import split_letters, word_key
@@ -26,16 +26,14 @@ class Miscues(NamedTuple):
     added: tuple[str, ...] | None = None
 
 
-def feedback_miscues(words: Sequence[WordFeedback]) -> Miscues:
-    """Return the miscues in a pronunciation result's words."""
+def feedback_miscues(
+    words: Sequence[WordFeedback], insertions: Sequence[Insertion] = ()
+) -> Miscues:
+    """Return the miscues in a pronunciation result's words and insertions."""
     return Miscues(
-        tuple(
-            ReadWord(word.text, word.offset, "misread", _sounds_heard(word))
-            if word.verdict == "mispronounced"
-            else ReadWord(word.text, word.offset, word.verdict)
-            for word in words
-        ),
+        tuple(map(_read_word, words)),
         tuple(word_key(w.text) for w in words for _ in range(w.repeats)),
+        tuple(f"/{i.heard}/" for i in insertions if i.kind == "word"),
     )
 
 
@@ -136,6 +134,14 @@ def _without_chance(
         span if span and said[span.start : span.stop] in word.variants else None
         for word, span in zip(text, spans, strict=True)
     ]
+
+
+def _read_word(word: WordFeedback) -> ReadWord:
+    rest = word.start, word.end, word.repeats
+    if word.verdict == "mispronounced":
+        heard = _sounds_heard(word)
+        return ReadWord(word.text, word.offset, "misread", heard, *rest)
+    return ReadWord(word.text, word.offset, word.verdict, None, *rest)
 
 
 def _sounds_heard(word: WordFeedback) -> str:

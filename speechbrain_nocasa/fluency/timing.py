@@ -19,12 +19,17 @@ class Timing:
     pauses: tuple[Pause, ...]
 
 
-def measure_timing(samples: np.ndarray, min_pause: float = MIN_PAUSE) -> Timing:
-    """Time speech from the audio, as Whisper's timestamps hide pauses."""
+def measure_timing(
+    samples: np.ndarray, min_pause: float = MIN_PAUSE, start: float = 0.0
+) -> Timing:
+    """Time speech from the audio, as Whisper's timestamps hide pauses.
+
+    `start` is the second of the recording at which the samples begin.
+    """
     spans = speech_spans(samples)
     pauses = tuple(
-        Pause(stop, start)
-        for (_, stop), (start, _) in pairwise(spans)
-        if round(start - stop, 2) >= min_pause
+        Pause(round(start + before, 3), round(start + after, 3))
+        for (_, before), (after, _) in pairwise(spans)
+        if round(after - before, 2) >= min_pause
     )
     return Timing(round(spans[-1][1] - spans[0][0], 2), pauses)

@@ -1,5 +1,7 @@
 """Transcribes whole recordings of any length, where there is speech."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,6 +29,20 @@ def transcribe(
     texts = iter(_decode(whisper, [p for own in pieces for p in own]))
     joined = [_join([next(texts) for _ in own]) for own in pieces]
     return [text if text and split_letters(text) else None for text in joined]
+
+
+def sayable(transcript: str | None) -> str | None:
+    """Return a transcript less what an English prompt cannot have, or None.
+
+    Example
+    -------
+    >>> sayable("Café, 好 isn’t it? ♪"), sayable("♪ ...")
+    ("Cafe, isn't it?", None)
+    """
+    plain = unicodedata.normalize("NFKD", transcript or "").replace("’", "'")
+    kept = re.sub("[\u0300-\u036f]", "", plain)
+    kept = " ".join(re.sub("[^A-Za-z.,;:!?'-]", " ", kept).split())
+    return kept if re.search("[A-Za-z]", kept) else None
 
 
 def hear_voice(whisper: Whisper, samples: np.ndarray) -> np.ndarray:

@@ -2,182 +2,213 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from ..audio.quality import Quality
+from ..audio import SAMPLE_RATE
 from ..feedback.alignment import WordAlignment
-from ..feedback.frames import Frames, Segment
+from ..feedback.frames import Frames
+from ..feedback.insertions import describe, inserted
+from ..feedback.punctuation import Break, find_breaks, place_pauses
 from ..feedback.reading import Reading
+from ..feedback.segments import Segment, split_reading
+from ..feedback.skips import is_skipped, self_corrections
 from ..feedback.verdicts import VerdictRules
-from ..intake import REASONS
+from ..fluency.measures import reading_measures
+from ..fluency.miscues import feedback_miscues
+from ..fluency.timing import measure_timing
 from ..limits import CLIP_SECONDS
-from ..lobes.network import Rating, Words
-from ..models.calibration import shortfall
+from ..lobes.network import CTCNetwork, Rating, Words
 from ..models.pronunciation import PronunciationModel
-from ..results import PronunciationResult, Status, WordFeedback
+from ..results import Insertion, Measures, PronunciationResult, WordFeedback
 from ..text.prompts import Word, join_words
 from ..text.vocabulary import frames_needed
+from .following import Followed, follow_take, recorded_part
 from .forms import rate_best_forms
+from .listening import SHORTEST_TIMED, Take, refusal
+from .overall import mean_rating, pause_cost, score_fields
 from .review import is_off_prompt, review_reasons
 
-# A longer recording is a passage, which is judged sentence by sentence.
-LONGEST_SENTENCE = 20
 _GOOD_TOTAL = 7
 
 
 def assess(
-    model: PronunciationModel,
-    rules: VerdictRules,
-    prompt: str,
-    words: Sequence[Word],
-    frames: Frames,
-    quality: Quality,
+    model: PronunciationModel, rules: VerdictRules, take: Take, frames: Frames
 ) -> PronunciationResult:
-    """Return a recording's result, unless noise may be what made it poor."""
+    """Return a recording's result, or why it cannot have one."""
     network = model.scorer
     if not network.gives_feedback:
-        rating = network.rate(frames.encoded, _usual(words))
-        return PronunciationResult("ok", prompt, **_score_fields(model, rating))
-    result = _assess(model, rules, prompt, words, frames, quality)
-    if quality.is_drowned and not (
-        network.rates_whole_clips or _is_good(result)
-    ):
-        message = "the speech cannot be heard over the noise"
-        return PronunciationResult("no_speech", prompt, message=message)
-    return result
+        rating = network.rate(frames.encoded, _usual(take.words))
+        fields = score_fields(model, rating)
+        return PronunciationResult("ok", take.prompt, **fields)
+    followed = follow_take(model, take, frames)
+    recorded, reading = range(len(take.words)), followed.reading
+    # Otherwise the model cannot tell what is missing.
+    if model.calibration.least_match or model.calibration.other_text:
+        recorded, reading = recorded_part(followed)
+    is_brief = followed.frames.seconds < SHORTEST_TIMED and not take.timed
+    if is_off_prompt(reading, model.calibration):
+        result = refusal("off_prompt", take.prompt)
+    elif len(recorded) < len(take.words) and is_brief:
+        result = refusal("too_short", take.prompt)
+    else:
+        followed = followed._replace(reading=reading)
+        result = judge(model, rules, followed, recorded)
+    return unless_drowned(result, followed.take, network)
 
 
-def _is_good(result: PronunciationResult) -> bool:
-    total = float((result.scores or {}).get("total", _GOOD_TOTAL))
-    verdicts = {word.verdict for word in result.words or ()}
-    return verdicts == {"correct"} and total >= _GOOD_TOTAL
+def unless_drowned(
+    result: PronunciationResult, take: Take, network: CTCNetwork
+) -> PronunciationResult:
+    """Refuse a recording if noise may be what made its result poor."""
+    # A level of a scale says nothing of how good it is.
+    scores = {} if result.probabilities else result.scores or {}
+    is_good = {word.verdict for word in result.words or ()} - {
+        "unrecorded"
+    } == {"correct"} and float(scores.get("total", _GOOD_TOTAL)) >= _GOOD_TOTAL
+    if is_good or network.rates_whole_clips or not take.quality.is_drowned:
+        return result
+    message = "the speech cannot be heard over the noise"
+    return PronunciationResult("no_speech", take.prompt, message=message)
 
 
-def _assess(
+def judge(
     model: PronunciationModel,
     rules: VerdictRules,
-    prompt: str,
-    words: Sequence[Word],
-    frames: Frames,
-    quality: Quality,
+    followed: Followed,
+    recorded: range,
+    is_free: bool = False,
 ) -> PronunciationResult:
-    """Follow the reader through the prompt, mark each word, and rate it all."""
-    vocabulary, calibration = rules.reader.vocabulary, rules.calibration
-    is_passage = frames.seconds > LONGEST_SENTENCE
-    reading = frames.follow(words, vocabulary)
-    recorded = range(len(words))
-    if calibration.least_match:  # Otherwise it cannot tell what is missing.
-        recorded = reading.recorded(len(words), quality.cut_ends)
-    if is_off_prompt(reading, calibration):
-        return refusal("off_prompt", prompt)
-    if len(recorded) < len(words) and not is_passage:
-        return refusal("too_short", prompt)
+    """Mark each word of a reading, and rate it all.
 
-    whole = [Segment(reading.said, 0, len(frames))]
-    last_attempts = frames.without(reading.repeats, vocabulary.blank)
+    If it `is_free`, the prompt is a transcript, so a skip is no fault.
+    """
+    take, frames, reading, gaps, other_speech = followed
+    network, calibration = model.scorer, model.calibration
+    gaps = [
+        gap
+        for gap in inserted(gaps, reading, calibration.insertion)
+        if _is_within(gap.after, recorded, take)
+    ]
+    spans = [slice(attempt.start, attempt.stop) for attempt in reading.repeats]
+    last_attempts = frames.without(
+        [(span, span) for span in spans] + [gap.spans for gap in gaps],
+        network.vocabulary.blank,
+    )
+    breaks = find_breaks(take.prompt, take.words)
+    segments = split_reading(frames, reading.said, breaks)
+    blurred = {gap.after + side for gap in gaps for side in (0, 1)}
     marked: dict[int, WordFeedback] = {}
     ratings, sizes = [], []
-    for said, start, stop in (
-        frames.segments(reading.said) if is_passage else whole
-    ):
-        forms = [attempt.tokens for attempt in said]
-        joined = join_words(forms, vocabulary)
-        part = last_attempts.part(start, stop, frames_needed(joined))
-        indices = [attempt.word for attempt in said]
-        asked = [words[index] for index in indices]
-        tokens, rating = rate_best_forms(model.scorer, part, asked, forms)
-        alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
-        own = rules.mark(asked, alignment, rating)
-        marked.update(zip(indices, own, strict=True))
+    for segment in segments:
+        own, rating = _mark(
+            network, rules, take.words, last_attempts, segment, blurred
+        )
+        marked |= own
         ratings.append(rating)
-        sizes.append(len(joined))
+        sizes.append(sum(len(attempt.tokens) for attempt in segment.said))
 
     # The network has already counted a skip against the words that it saw.
-    covered = sum(index in recorded for index in marked) / len(recorded)
-    every_word = _every_word(words, marked, reading, recorded, rules)
-    skipped = sum(word.verdict == "skipped" for word in every_word)
-    if model.scorer.rates_whole_clips and frames.seconds <= CLIP_SECONDS:
-        rating, covered = model.scorer.rate(frames.encoded, _usual(words)), 1
+    covered = 1 if is_free else len(marked) / len(recorded)
+    if network.rates_whole_clips and frames.seconds <= CLIP_SECONDS:
+        rating, covered = network.rate(frames.encoded, _usual(take.words)), 1
     else:
-        rating = _mean(ratings, sizes)
+        pauses = pause_cost(frames, segments, breaks)
+        rating = mean_rating(ratings, sizes, pauses)
+    words = _every_word(take.words, marked, frames, reading, recorded, rules)
+    skipped = sum(word.verdict == "skipped" for word in words)
+    insertions = tuple(describe(gap, frames, rules.reader) for gap in gaps)
     result = PronunciationResult(
         "ok",
-        prompt,
-        words=every_word,
+        take.prompt,
+        words=words,
         completeness=round(1 - skipped / len(recorded), 3),
-        **_score_fields(model, rating, covered),
+        insertions=insertions,
+        other_speech=other_speech,
+        measures=_measure(take, words, insertions, breaks),
+        **score_fields(model, rating, covered),
     )
-    reasons = (*quality.faults, *review_reasons(result, reading, calibration))
+    reasons = (
+        *take.quality.faults,
+        *review_reasons(result, reading, calibration, take.timed),
+    )
     return replace(result, needs_review=bool(reasons), review_reasons=reasons)
 
 
-def refusal(status: Status, prompt: str) -> PronunciationResult:
-    """Return the result of a recording whose score would mean nothing."""
-    return PronunciationResult(status, prompt, message=REASONS[status])
+def _is_within(after: int, recorded: range, take: Take) -> bool:
+    """Whether a gap is in the reading, and not a scrap of a word cut off."""
+    return (after >= recorded.start or not recorded.start) and (
+        after < recorded.stop - 1 or recorded.stop == len(take.words)
+    )
 
 
 def _usual(words: Sequence[Word]) -> Words:
     return [word.variants[0] for word in words]
 
 
-def _mean(ratings: Sequence[Rating], sizes: Sequence[int]) -> Rating:
-    """Return the rating of a whole reading, given those of its parts."""
-    levels = [r.levels for r in ratings if r.levels is not None]
-    sentences = [r.sentence for r in ratings if r.sentence]
-    return Rating(
-        np.average(levels, 0, sizes) if levels else None,
-        {
-            name: float(np.average([s[name] for s in sentences], 0, sizes))
-            for name in (sentences[0] if sentences else ())
-        },
+def _mark(
+    network: CTCNetwork,
+    rules: VerdictRules,
+    words: Sequence[Word],
+    frames: Frames,
+    segment: Segment,
+    blurred: set[int],
+) -> tuple[dict[int, WordFeedback], Rating]:
+    """Return a segment's words, by index in the prompt, and its rating."""
+    said, start, stop = segment
+    forms, vocabulary = [attempt.tokens for attempt in said], network.vocabulary
+    part = frames.part(
+        start, stop, frames_needed(join_words(forms, vocabulary))
     )
-
-
-def _score_fields(
-    model: PronunciationModel, rating: Rating, covered: float = 1.0
-) -> dict[str, Any]:
-    """Return a result's scores, where only a share of the prompt was rated."""
-    fields: dict[str, Any] = {}
-    if model.scale and rating.levels is not None:
-        chances, levels = rating.levels * covered, model.scale.levels
-        chances[0] += 1 - covered
-        fields["scores"] = {"total": levels[chances.argmax()]}
-        fields["probabilities"] = dict(
-            zip(map(str, levels), chances.tolist(), strict=True)
-        )
-        evidence = float(shortfall(chances.max(), 1))
-    elif rating.sentence:
-        evidence = rating.sentence["total"]
-        scores = rating.sentence | {"total": evidence * covered}
-        fields["scores"] = {name: round(s, 3) for name, s in scores.items()}
-    if fields and (agreement := model.calibration.rating):
-        fields["confidence"] = round(float(agreement(evidence)), 3)
-    return fields
+    asked = [words[attempt.word] for attempt in said]
+    tokens, rating = rate_best_forms(network, part, asked, forms)
+    alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
+    marked = {}
+    places = [n for n, attempt in enumerate(said) if attempt.word in blurred]
+    for n, word in enumerate(rules.mark(asked, alignment, rating, places)):
+        is_correct = word.verdict == "correct"
+        if is_skipped(part, tokens, n, said[n], is_correct, vocabulary):
+            word = rules.skipped(asked[n])
+        marked[said[n].word] = word
+    return marked, rating
 
 
 def _every_word(
     words: Sequence[Word],
     marked: dict[int, WordFeedback],
+    frames: Frames,
     reading: Reading,
     recorded: range,
     rules: VerdictRules,
 ) -> tuple[WordFeedback, ...]:
-    repeats = reading.repeat_counts()
-    unheard = {attempt.word for attempt in reading.said if attempt.unheard}
+    repeats, corrected = (
+        reading.repeat_counts(),
+        self_corrections(frames, reading),
+    )
     feedback = []
     for index, word in enumerate(words):
-        own = marked.get(index)
         if index not in recorded:
-            feedback.append(WordFeedback(word.text, word.offset, "unrecorded"))
-        elif own is None or (index in unheard and _is_absent(own)):
-            feedback.append(rules.skipped(word))
+            own = WordFeedback(word.text, word.offset, "unrecorded")
+        elif index not in marked:
+            own = rules.skipped(word)
         else:
-            feedback.append(replace(own, repeats=repeats[index]))
+            own = marked[index]
+            is_corrected = index in corrected and own.verdict == "correct"
+            own = replace(
+                own, repeats=repeats[index], self_corrected=is_corrected
+            )
+        feedback.append(own)
     return tuple(feedback)
 
 
-def _is_absent(word: WordFeedback) -> bool:
-    omitted = sum(unit.verdict == "omitted" for unit in word.units)
-    return word.verdict != "correct" and 2 * omitted >= len(word.units)
+def _measure(
+    take: Take,
+    words: Sequence[WordFeedback],
+    insertions: Sequence[Insertion],
+    breaks: Sequence[Break],
+) -> Measures:
+    timing = measure_timing(
+        take.samples, start=float(take.first_sample / SAMPLE_RATE)
+    )
+    pauses = place_pauses(timing.pauses, words, breaks)
+    return reading_measures(
+        replace(timing, pauses=pauses), feedback_miscues(words, insertions)
+    )

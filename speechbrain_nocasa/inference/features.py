@@ -69,7 +69,7 @@ class FeatureExtractor:
     def __init__(
         self, scorer: PronunciationScorer, strict: bool = False
     ) -> None:
-        model = scorer._model
+        model = scorer.model
         if not model.scorer.gives_feedback:
             raise InputError("this model only rates, and has no GOP features")
         self._model, self._strict = model, strict

@@ -40,6 +40,7 @@ class FluencyScorer:
     def __init__(self, method: "FollowedFluency | WhisperFluency") -> None:
         self.language = method.language
         self.gives_ratings = method.gives_ratings
+        self.rates_free_answers = method.rates_free_answers
         self._method = method
 
     @classmethod
@@ -117,6 +118,10 @@ class FluencyScorer:
             spoken = saved_language(Path(source))
         model = stock_model(os.fspath(source), spoken)
         return cls(WhisperFluency(model, device, not (language or is_ours)))
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise the `InputError` that `score` would for a prompt, if any."""
+        self._method.check_prompt(prompt)
 
     def score(
         self, recording: Recording, prompt: str | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..audio import SAMPLE_RATE, Recording, load_audio
 from ..errors import InputError
-from ..fluency.measures import reading_measures, timing_measures
+from ..fluency.measures import timing_measures
 from ..fluency.miscues import feedback_miscues
 from ..fluency.reasons import doubts, explain
 from ..fluency.timing import measure_timing
@@ -32,7 +32,7 @@ class _Admitted(NamedTuple):
 class FollowedFluency:
     """Does the work of a `FluencyScorer` that has no Whisper."""
 
-    gives_ratings = False
+    gives_ratings = rates_free_answers = False
 
     def __init__(self, scorer: PronunciationScorer) -> None:
         name = scorer.language or ""
@@ -42,6 +42,10 @@ class FollowedFluency:
             else Language(name, "", None)
         )
         self._scorer = scorer
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if the model cannot say a prompt."""
+        self._scorer.check_prompt(prompt)
 
     def score_batch(
         self, recordings: Sequence[Recording], prompts: Sequence[str | None]
@@ -65,14 +69,14 @@ class FollowedFluency:
             return FluencyResult(
                 scored.status, scored.prompt, message=scored.message
             )
-        timing, words = measure_timing(samples), None
         if scored.status == "off_prompt":
-            measures, review = timing_measures(timing), [str(scored.message)]
-        elif scored.words is None:
+            measures, words = timing_measures(measure_timing(samples)), None
+            review = [str(scored.message)]
+        elif scored.words is None or scored.measures is None:
             raise InputError("this model only rates, and cannot count words")
         else:
-            miscues = feedback_miscues(scored.words)
-            measures, words = reading_measures(timing, miscues), miscues.words
+            measures = scored.measures
+            words = feedback_miscues(scored.words).words
             review = doubts(measures) + [
                 reason
                 for reason in scored.review_reasons or ()

@@ -9,21 +9,26 @@ import torch
 from torch import Tensor
 
 from ..audio import SAMPLE_RATE
-from ..audio.activity import loud_frames, split_at_pauses
+from ..audio.activity import frame_levels, utterances
 from ..audio.quality import Quality, judge_quality
 from ..errors import InputError
 from ..feedback.frames import Frames
+from ..feedback.punctuation import find_breaks
+from ..feedback.segments import is_one_part
+from ..intake import REASONS
 from ..limits import CLIP_SECONDS
 from ..lobes.encoder import Encoded
 from ..lobes.network import CTCNetwork
 from ..models.pronunciation import PronunciationModel
-from ..results import PronunciationResult
+from ..results import PronunciationResult, Status
 from ..text.prompts import Word
-from .assessment import LONGEST_SENTENCE, refusal
 
 # How much audio is run through the model at one time.
 BATCH_SAMPLES = 30 * SAMPLE_RATE
-_PIECE_SAMPLES = 15 * SAMPLE_RATE
+_LONGEST_SENTENCE, _PIECE_SAMPLES = 30, 15 * SAMPLE_RATE
+_SILENT_FRAME = SAMPLE_RATE // 50
+# A reading that stops sooner than this, in seconds, tells too little.
+SHORTEST_TIMED = 5
 
 
 class Take(NamedTuple):
@@ -31,8 +36,12 @@ class Take(NamedTuple):
 
     Attributes
     ----------
-    first_sample, length : int
-        Where `samples` start in the recording, and the recording's length.
+    first_sample : int
+        Where `samples` start in the recording.
+    untrimmed, bounds : numpy.ndarray and range
+        What they were trimmed from, and where that is in the recording.
+    timed : bool
+        Whether the reader is known to have been stopped.
     """
 
     prompt: str
@@ -40,7 +49,14 @@ class Take(NamedTuple):
     samples: np.ndarray
     quality: Quality
     first_sample: int
-    length: int
+    untrimmed: np.ndarray
+    bounds: range
+    timed: bool
+
+
+def refusal(status: Status, prompt: str) -> PronunciationResult:
+    """Return the result of a recording whose score would mean nothing."""
+    return PronunciationResult(status, prompt, message=REASONS[status])
 
 
 def prepare_take(
@@ -48,10 +64,16 @@ def prepare_take(
     samples: np.ndarray,
     prompt: str,
     words: list[Word],
+    timed: bool = False,
+    first_sample: int = 0,
 ) -> Take | PronunciationResult:
     """Trim and check a recording, or return the result that refuses it."""
     kept = model.intake.kept(samples)
-    status = model.intake.screen_words(samples[kept], words)
+    is_long = len(samples[kept]) >= SHORTEST_TIMED * SAMPLE_RATE
+    may_stop = (timed or is_long) and not model.scorer.rates_whole_clips
+    status = model.intake.screen_words(
+        samples[kept], words[:1] if may_stop else words
+    )
     if status != "ok":
         return refusal(status, prompt)
     quality = judge_quality(samples[kept])
@@ -59,39 +81,75 @@ def prepare_take(
         (0, 0) if model.scorer.rates_whole_clips else quality.margins
     )
     padded = np.pad(samples[kept], (before, after))
+    bounds = range(first_sample, first_sample + len(samples))
+    first_sample += kept.start - before
     return Take(
-        prompt, words, padded, quality, kept.start - before, len(samples)
+        prompt, words, padded, quality, first_sample, samples, bounds, timed
+    )
+
+
+def crop_take(
+    model: PronunciationModel, take: Take, start: float, end: float
+) -> Take | PronunciationResult:
+    """Return some seconds of a whole take, as if it had nothing else."""
+    first, stop = np.rint(SAMPLE_RATE * np.array([start, end])).astype(int)
+    samples = take.untrimmed[first:stop]
+    return prepare_take(
+        model, samples, take.prompt, take.words, take.timed, int(first)
     )
 
 
 def listen(model: PronunciationModel, takes: Sequence[Take]) -> list[Frames]:
-    """Encode takes, long ones in pieces, whose cost is not quadratic."""
+    """Encode takes, a passage by its parts.
+
+    The backbone hears each sound in the light of all the rest, and at a cost
+    that is quadratic. So a sentence sounds as it would alone only if it is.
+    """
     network, intake = model.scorer, model.intake
-    longest = CLIP_SECONDS if network.rates_whole_clips else LONGEST_SENTENCE
-    pieces = [
-        split_at_pauses(take.samples, _PIECE_SAMPLES)
-        if len(take.samples) > longest * SAMPLE_RATE
-        else [take.samples]
-        for take in takes
-    ]
+    parts = [_parts(network, take) for take in takes]
     prompts = [torch.tensor(intake.tokens(take.words)) for take in takes]
     encoded = _encode(
         network,
         [
-            (torch.from_numpy(piece), tokens)
-            for own, tokens in zip(pieces, prompts, strict=True)
-            for piece in own
+            (torch.from_numpy(take.samples[part]), tokens)
+            for take, own, tokens in zip(takes, parts, prompts, strict=True)
+            for part in own
         ],
     )
     heard = []
-    for take, own in zip(takes, pieces, strict=True):
-        samples = take.first_sample + np.cumsum([0, *map(len, own)])
-        frames = np.cumsum([0, *(intake.backbone.frames(len(p)) for p in own)])
-        times = np.interp(np.arange(frames[-1] + 1), frames, samples)
-        seconds = times.clip(0, take.length) / SAMPLE_RATE
-        is_loud = loud_frames(take.samples, times[:-1] - take.first_sample)
-        heard.append(Frames.joined(islice(encoded, len(own)), seconds, is_loud))
+    for take, own in zip(takes, parts, strict=True):
+        edges = [edge for part in own for edge in (part.start, part.stop)]
+        # The frames of each part, and of the silence after it.
+        counts = np.diff([*edges, edges[-1]]) // _SILENT_FRAME
+        counts[::2] = [intake.backbone.frames(p.stop - p.start) for p in own]
+        frames = np.append(0, counts.cumsum())
+        samples = np.interp(np.arange(frames[-1] + 1), frames[:-1], edges)
+        seconds = (take.first_sample + samples).clip(
+            take.bounds.start, take.bounds.stop
+        ) / SAMPLE_RATE
+        pieces = map(_with_silence, islice(encoded, len(own)), counts[1::2])
+        levels = frame_levels(take.samples, samples[:-1])
+        heard.append(Frames.joined(pieces, seconds, levels))
     return heard
+
+
+def _parts(network: CTCNetwork, take: Take) -> list[slice]:
+    seconds = len(take.samples) / SAMPLE_RATE
+    if network.rates_whole_clips:
+        is_whole = seconds <= CLIP_SECONDS
+    else:
+        breaks = find_breaks(take.prompt, take.words)
+        is_whole = is_one_part(breaks) and seconds <= _LONGEST_SENTENCE
+    if is_whole:
+        return [slice(0, len(take.samples))]
+    return utterances(take.samples, _PIECE_SAMPLES)
+
+
+def _with_silence(piece: Encoded, frames: int) -> Encoded:
+    """Draw out a piece's last frame, which is in a pause."""
+    length = int(piece.lengths)
+    rows = np.arange(length + frames).clip(max=length - 1)
+    return piece.clip(0, rows) if frames else piece
 
 
 def _encode(

@@ -27,7 +27,7 @@ class ModelChoice:
     model : str or None
         A path or hub id. With no `asr` either, the language's own model.
     asr : str or None
-        A Whisper model, for fluency measures alone.
+        A Whisper model, for fluency measures alone or to transcribe an answer.
     language : str or None
         By default a model's own, or else English.
     rater, llm_model : str or None
@@ -63,7 +63,11 @@ class ModelChoice:
             raise InputError("--network needs the --model that holds it")
         network = _import_network(self.network) if self.network else None
         return PronunciationScorer.from_pretrained(
-            self.model, self.device, language=self.language, network=network
+            self.model,
+            self.device,
+            language=self.language,
+            network=network,
+            asr=self.asr,
         )
 
     def is_fluency(self) -> bool:

@@ -22,6 +22,7 @@ from . import choice
 from .assessment import assess
 from .batches import score_in_batches
 from .devices import usable_device
+from .free_answers import Answer, FreeAnswers
 from .listening import BATCH_SAMPLES, Take, listen, prepare_take
 
 
@@ -34,6 +35,8 @@ class PronunciationScorer:
         Use `from_pretrained` to load one.
     device : str
         Where the network runs.
+    asr : str or None
+        The Whisper that transcribes free answers, by default whisper-small.
 
     Example
     -------
@@ -42,13 +45,21 @@ class PronunciationScorer:
     'correct'
     """
 
-    def __init__(self, model: PronunciationModel, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        model: PronunciationModel,
+        device: str = "cpu",
+        asr: str | None = None,
+    ) -> None:
         self.device = device = usable_device(device)
         self.scale = model.scale
         self.gives_ratings = model.scorer.gives_ratings
+        self.gives_feedback = model.scorer.gives_feedback
         self.language = model.intake.language
-        self._model, self._language_is_assumed = model, False
+        self.model, self._language_is_assumed = model, False
         self._network = model.scorer.to(device).eval()
+        self._free_answers = FreeAnswers(model, asr, device)
+        self.rates_free_answers = self._free_answers.are_rated
 
     @classmethod
     def from_pretrained(
@@ -58,6 +69,7 @@ class PronunciationScorer:
         exact: bool = False,
         language: str | None = None,
         network: type[CTCNetwork] | None = None,
+        asr: str | None = None,
     ) -> Self:
         """Load a model folder or a plain CTC model, by path or else by hub id.
 
@@ -69,16 +81,17 @@ class PronunciationScorer:
         device = usable_device(device)
         exact = exact or device != "cpu"
         model = open_model(source, exact, language, network, device)
-        scorer = cls(model, device)
+        scorer = cls(model, device, asr)
         scorer._language_is_assumed = not language
         return scorer
 
     def score(
         self,
         recording: Recording,
-        prompt: str,
+        prompt: str | None = None,
         pronunciations: Pronunciations | None = None,
         strictness: float = DEFAULT_STRICTNESS,
+        timed: bool = False,
     ) -> PronunciationResult:
         """Score one recording, or raise an `InputError` if that is impossible.
 
@@ -86,15 +99,17 @@ class PronunciationScorer:
         ---------
         recording : path, bytes, or (samples, rate)
             Up to 10 minutes.
-        prompt : str
-            What the learner was asked to say.
+        prompt : str, optional
+            What the learner was asked to say. With None it is a free answer.
         pronunciations : sequence, optional
             For each word, its phones, or None for the usual ones.
         strictness : float
             From 0 to 1, how readily a verdict is a mistake. It moves no score.
+        timed : bool
+            Whether the reader was stopped, so that the unread end is no skip.
         """
         [result] = self.score_batch(
-            [recording], [prompt], [pronunciations], strictness
+            [recording], [prompt], [pronunciations], strictness, timed
         )
         if result.status == "error":
             raise InputError(result.message)
@@ -103,24 +118,23 @@ class PronunciationScorer:
     def score_batch(
         self,
         recordings: Sequence[Recording],
-        prompts: Sequence[str],
+        prompts: Sequence[str | None] | None = None,
         pronunciations: Sequence[Pronunciations | None] | None = None,
         strictness: float = DEFAULT_STRICTNESS,
+        timed: bool = False,
     ) -> list[PronunciationResult]:
         """Score each recording as `score` would. A bad one fails alone."""
         rules = VerdictRules(
-            self._model.intake.reader, self._model.calibration, strictness
+            self.model.intake.reader, self.model.calibration, strictness
         )
-        if pronunciations is None:
-            pronunciations = [None] * len(recordings)
-        rate = partial(self._rate, rules)
+        none = [None] * len(recordings)
         return score_in_batches(
-            self._admit,
-            rate,
+            partial(self._admit, timed),
+            partial(self._rate, rules),
             BATCH_SAMPLES,
             recordings,
-            prompts,
-            pronunciations,
+            none if prompts is None else prompts,
+            none if pronunciations is None else pronunciations,
         )
 
     @torch.inference_mode()
@@ -136,7 +150,7 @@ class PronunciationScorer:
         >>> scorer.choose("a.wav", ["ship", "sheep"]).choice  # doctest: +SKIP
         'sheep'
         """
-        model, intake = self._model, self._model.intake
+        model, intake = self.model, self.model.intake
         if not self._network.gives_feedback:
             raise InputError(
                 "this model only rates, and cannot tell texts apart"
@@ -153,7 +167,8 @@ class PronunciationScorer:
         chances = choice.weigh_options(frames, options, intake.vocabulary)
         best = max(chances, key=chances.__getitem__)
         rules = VerdictRules(intake.reader, model.calibration)
-        result = assess(model, rules, best, options[best], frames, take.quality)
+        take = take._replace(prompt=best, words=options[best])
+        result = assess(model, rules, take, frames)
         if result.status in ("no_speech", "too_short"):
             return ChoiceResult(result.status, message=result.message)
         if not choice.was_said(result, options):
@@ -166,7 +181,7 @@ class PronunciationScorer:
         self, prompt: str, pronunciations: Pronunciations | None = None
     ) -> list[Word]:
         """Return a prompt's words, or raise the `InputError` of `score`."""
-        reader = self._model.intake.reader
+        reader = self.model.intake.reader
         if pronunciations is None and isinstance(reader, EnglishReader):
             check_english(prompt, self._language_is_assumed)
         elif pronunciations is None and isinstance(reader, EpitranReader):
@@ -177,27 +192,30 @@ class PronunciationScorer:
 
     def _admit(
         self,
+        timed: bool,
         recording: Recording,
-        prompt: str,
+        prompt: str | None,
         pronunciations: Pronunciations | None,
-    ) -> Take | PronunciationResult:
-        network = self._network
+    ) -> Take | Answer | PronunciationResult:
         try:
+            if prompt is None and pronunciations is not None:
+                raise InputError("pronunciations need the prompt's words")
+            if prompt is None:
+                return self._free_answers.admit(recording)
             words = self.check_prompt(prompt, pronunciations)
-            longest = (
-                RECORDING_SECONDS if network.gives_feedback else CLIP_SECONDS
-            )
+            longest = RECORDING_SECONDS if self.gives_feedback else CLIP_SECONDS
             samples = load_audio(recording, longest)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
-        return prepare_take(self._model, samples, prompt, words)
+        return prepare_take(self.model, samples, prompt, words, timed)
 
     @torch.inference_mode()
     def _rate(
-        self, rules: VerdictRules, takes: Sequence[Take]
+        self, rules: VerdictRules, clips: Sequence[Take | Answer]
     ) -> list[PronunciationResult]:
-        model = self._model
-        return [
-            assess(model, rules, take.prompt, take.words, frames, take.quality)
-            for take, frames in zip(takes, listen(model, takes), strict=True)
-        ]
+        takes = [clip for clip in clips if isinstance(clip, Take)]
+        answers = [clip for clip in clips if isinstance(clip, Answer)]
+        heard = takes and listen(self.model, takes)
+        read = map(partial(assess, self.model, rules), takes, heard)
+        free = iter(answers and self._free_answers.rate(rules, answers))
+        return [next(read if isinstance(c, Take) else free) for c in clips]

@@ -27,7 +27,10 @@ def is_off_prompt(
 
 
 def review_reasons(
-    result: PronunciationResult, reading: Reading, calibration: Calibration
+    result: PronunciationResult,
+    reading: Reading,
+    calibration: Calibration,
+    timed: bool,
 ) -> Iterator[str]:
     """Give each doubt about a result, in words."""
     words = result.words or ()
@@ -37,8 +40,10 @@ def review_reasons(
         yield "little of the speech sounds like the prompt"
     if (result.completeness or 0) < _LEAST_COMPLETENESS:
         yield "many words were not heard"
-    if any(word.verdict == "unrecorded" for word in words):
+    if any(w.verdict == "unrecorded" for w in (words[:1] if timed else words)):
         yield "the recording cuts off part of the reading"
+    if result.other_speech and not reading.is_long:
+        yield "more was said than the prompt"
     if guessed := [
         w.text for w in words if w.guessed and w.verdict != "correct"
     ]:

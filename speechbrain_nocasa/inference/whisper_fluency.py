@@ -70,6 +70,8 @@ class WhisperFluency:
     `language_is_assumed` if nobody has said that the speech is English.
     """
 
+    rates_free_answers = True
+
     def __init__(
         self,
         model: FluencyModel,
@@ -80,6 +82,14 @@ class WhisperFluency:
         self.gives_ratings = model.rater_set is not None
         self._model, self._language_is_assumed = model, language_is_assumed
         model.whisper.to(usable_device(device)).eval()
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raise an `InputError` if a prompt cannot be read."""
+        if self.language.ipa_code == CMUDICT:
+            check_english(prompt, self._language_is_assumed)
+        elif is_shipped(self.language.name):
+            check_not_english(prompt, self.language.name)
+        self._model.intake.check_prompt(prompt)
 
     def score_batch(
         self, recordings: Sequence[Recording], prompts: Sequence[str | None]
@@ -104,11 +114,7 @@ class WhisperFluency:
     ) -> _Admitted | FluencyResult:
         intake, text = self._model.intake, (prompt or "").strip()
         try:
-            if self.language.ipa_code == CMUDICT:
-                check_english(text, self._language_is_assumed)
-            elif is_shipped(self.language.name):
-                check_not_english(text, self.language.name)
-            intake.check_prompt(text)
+            self.check_prompt(text)
             samples = intake.load(recording)
         except InputError as error:
             return FluencyResult("error", prompt, message=str(error))

@@ -82,6 +82,9 @@ class Calibration:
     misread : Logistic or None
         The chance that a word was said wrongly, from its `WordAlignment.cues`.
         Where there is one, it decides in place of `word`.
+    insertion : Logistic
+        The chance that sounds between words are an added word, from their
+        `GapCues`. By default it takes two sounds, amid words that are clear.
     """
 
     unit: Logistic = Logistic(1.5, -4.5)
@@ -92,6 +95,7 @@ class Calibration:
     threshold: float = USUAL_THRESHOLD
     other_text: Logistic | None = None
     misread: Logistic | None = None
+    insertion: Logistic = Logistic([3, 1, *[0] * 8, -1, -3], -5.5)
 
     @classmethod
     def from_dict(cls, fields: dict) -> Self:

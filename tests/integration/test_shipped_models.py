@@ -188,3 +188,45 @@ def test_a_malay_reader_is_followed_over_the_same_backbone(scorer):
     assert marked(malay.score(take, "Saya suka buku")) == []
     assert marked(malay.score(take, "Saya makan buku")) == ["makan"]
     assert marked(malay.score(take, "Saya suka membaca buku")) == ["membaca"]
+
+
+def test_a_passage_scores_as_its_sentences_and_pauses_never_help(scorer):
+    takes = [speech(i) for i in CLEAN[:8]]
+    prompts = [SAMPLE_ROWS[i]["text"] for i in CLEAN[:8]]
+    alone = scorer.score_batch([(take, 16000) for take in takes], prompts)
+    passages = [
+        scorer.score(
+            (np.concatenate([np.pad(t, (0, pause)) for t in takes]), 16000),
+            ". ".join(prompts),
+        )
+        for pause in (8000, 24000, 64000)
+    ]
+    mean = np.mean([result.scores["total"] for result in alone])
+    totals = [passage.scores["total"] for passage in passages]
+    assert totals == pytest.approx([mean] * 3, abs=0.35)
+    assert passages[2].scores["fluency"] < passages[0].scores["fluency"] - 0.3
+
+
+def test_other_talk_leaves_the_result_as_it_was(scorer):
+    alone = scorer.score((speech(15), 16000), PROMPT)
+    talk = np.pad(speech(CLEAN[20]), 8000)
+    result = scorer.score((np.r_[talk, speech(15), talk], 16000), PROMPT)
+    assert marked(result) == [] and len(result.other_speech) == 2
+    assert result.scores == pytest.approx(alone.scores, abs=0.3)
+
+
+def test_a_free_answer_is_transcribed_and_rated(scorer):
+    free = PronunciationScorer(scorer.model, asr="openai/whisper-tiny")
+    take, silence = (speech(15), 16000), (np.zeros(32000), 16000)
+    answer, read, silent = free.score_batch(
+        [take, take, silence], [None, PROMPT, None]
+    )
+    assert "box" in answer.transcript.lower() and answer.prompt is None
+    assert all(
+        answer.transcript.startswith(word.text, word.offset)
+        for word in answer.words
+    )
+    assert answer.scores == pytest.approx(read.scores, abs=1.5)
+    assert (read.transcript, silent.status) == (None, "no_speech")
+    with pytest.raises(InputError, match="only the English model"):
+        load_or_skip("Malay").score(take)

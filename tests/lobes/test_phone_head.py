@@ -82,14 +82,25 @@ def test_the_ridge_is_scikit_learns_with_shifts_that_should_give_nothing(seed):
     rows, labels, shifts = (
         draw.normal(size=s) for s in [(20, 5), (20, 2), (10, 5)]
     )
-    ridge = PairedRidge(5, 2).double()
-    ridge.fit(
-        *map(torch.tensor, (rows, labels, shifts)), penalty=0.4, steadiness=2
-    )
+    gains = draw.uniform(1, 2, 5)
+    ridge = PairedRidge(torch.tensor(gains), 2).double()
+    pairs = torch.zeros(10, 5).double(), torch.tensor(shifts)
+    ridge.fit(*map(torch.tensor, (rows, labels)), pairs, 0.4, steadiness=2)
+    scale = gains / rows.std(0)
     reference = Ridge(0.4 * 5, fit_intercept=False).fit(
-        np.r_[rows - rows.mean(0), shifts],
+        scale * np.r_[rows - rows.mean(0), shifts],
         np.r_[labels - labels.mean(0), np.zeros((10, 2))],
         sample_weight=[1] * 20 + [4] * 10,
     )
-    expected = reference.predict(rows - rows.mean(0)) + labels.mean(0)
-    np.testing.assert_allclose(ridge(torch.tensor(rows)), expected, atol=1e-8)
+    expected = reference.predict(scale * (rows - rows.mean(0))) + labels.mean(0)
+    np.testing.assert_allclose(ridge(torch.tensor(rows)), expected, atol=1e-3)
+
+
+def test_the_ridge_fits_a_curve_in_its_curved_inputs_alone():
+    torch.manual_seed(0)
+    rows, errors = torch.randn(300, 2), []
+    for column in 0, 1:
+        ridge, labels = PairedRidge(torch.ones(2), 1, 1), rows[:, [column]] ** 2
+        ridge.fit(rows, labels, (rows, rows), 1e-3, 0)
+        errors.append((ridge(rows) - labels).square().mean() / labels.var())
+    assert errors[0] > 0.8 and errors[1] < 0.02

@@ -13,6 +13,7 @@ from speechbrain.utils.distributed import if_main_process, run_on_main
 
 from speechbrain_nocasa.brains.data import dataio_prep
 from speechbrain_nocasa.brains.experiment import experiment
+from speechbrain_nocasa.brains.transcripts import whisper_transcripts
 from speechbrain_nocasa.brains.two_head import TwoHeadBrain
 from speechbrain_nocasa.corpus import read_manifest
 from speechbrain_nocasa.corpus.extras import ExtraClip
@@ -55,7 +56,13 @@ def main(hparams: dict, run_opts: sb.RunOptions) -> None:
     model = models.PronunciationModel(network, intake)
     brain = TwoHeadBrain(model, extras, hparams, run_opts)
     brain.fit(hparams["epoch_counter"], datasets["train"], datasets["dev"])
-    brain.fit_conclusion(splits["train"])
+    transcripts = {}
+    if asr := hparams["free_answer_asr"]:
+        kept = Path(hparams["copies_folder"])
+        transcripts = whisper_transcripts(
+            splits["train"], asr, kept, brain.precision, brain.device
+        )
+    brain.fit_conclusion(splits["train"], transcripts)
     brain.evaluate(datasets["held_out"])
     predictions = brain.scores
     calibration = calibration or brain.calibrate(splits["dev"], splits["train"])

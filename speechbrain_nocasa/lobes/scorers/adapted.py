@@ -154,14 +154,14 @@ class AdaptedNetwork(CTCNetwork):
         phones = torch.cat(
             [cues.phones[0], cues.evidence.wrong[0, :, None].asinh()], 1
         )
-        start, stop = cues.spoken[0].tolist()
+        first, last = cues.is_spoken[0].nonzero()[[0, -1], 0].tolist()
         spelt = tokens.new_tensor([t for w in words for t in (blank, *w)])
         size = log_probs.shape[2]
         pairs = (spelt * size + spelt.roll(-1)).bincount(minlength=size**2)
         return Summary(
             _scores(rating).to(phones),
             torch.cat([phones.mean(0), phones.amax(0), cues.sentence[0]]),
-            encoded.states[0, start : max(stop, start + 1)].float().mean(0),
+            encoded.states[0, first : last + 1].float().mean(0),
             F.normalize(pairs.float(), dim=0),
             spelt.new_tensor(zlib.crc32(str(spelt.tolist()).encode())),
         )

@@ -50,6 +50,13 @@ class WordCases(NamedTuple):
         return 3 * self.cues[..., 2:5].sinh()
 
     @property
+    def heard(self) -> Tensor:
+        """[W, S]: the likeliest other token for each, or 0 for none."""
+        return self.edits.scatter(2, self.tokens[..., None], -torch.inf).argmax(
+            2
+        )
+
+    @property
     def doubts_elsewhere(self) -> Tensor:
         """[W]: the share of other words' phones that the strict head doubts."""
         return self.clip[:, 2] / 5

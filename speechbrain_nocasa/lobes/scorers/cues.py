@@ -29,15 +29,15 @@ class Cues(NamedTuple):
     ----------
     phones, sentence : torch.Tensor
         [B, S, cues], zero on padding, and [B, cues].
-    spoken : torch.Tensor
-        [B, 2] the first phone's first frame, and the frame after the last's.
+    is_spoken : torch.Tensor
+        [B, T] the frames in which the prompt's phones sound.
     evidence : Evidence
         What the cues were drawn from.
     """
 
     phones: Tensor
     sentence: Tensor
-    spoken: Tensor
+    is_spoken: Tensor
     evidence: Evidence
 
 
@@ -107,6 +107,6 @@ def find_cues(
     return Cues(
         torch.stack([cue.float() for cue in phones], 2) * is_phone[..., None],
         torch.stack(sentence, 1),
-        torch.stack([starts[:, 0], (ends * is_phone).amax(1)], 1),
+        (own * is_phone[..., None]).any(1),
         evidence,
     )

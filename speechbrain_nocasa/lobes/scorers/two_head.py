@@ -1,7 +1,8 @@
 """The English network: a learners' phone head, and a fluent speakers' one."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -25,9 +26,10 @@ _TOKENS = len(ARPABET.units) + 1
 # All but the frames for each phone, which count any silence or noise around.
 _SENTENCE_CUES = [0, *range(2, SENTENCE_CUES)]
 # The ridge's share of a sentence's scores, from this many phones up.
-_RIDGE_SHARE, _SENTENCE_PHONES = 0.5, 12
-# A cue counts for as much as this many of the pooled states.
-_CUE_GAIN = 6.0
+_RIDGE_SHARE, _SENTENCE_PHONES = 0.65, 12
+# How much a cue counts beside a pooled state. The learners' head has been
+# trained on the ridge's sentences, so its cues look better than they are.
+_LENIENT_GAIN, _STRICT_GAIN = 3.2, 3.8
 # How far a sentence's scores may be above the mean of its words'.
 _ABOVE_WORDS, _FOLLOW_WORDS = 1.0, ("total", "accuracy")
 # That holds from this many words up. A lone word that fails gets half marks.
@@ -41,7 +43,8 @@ class TwoHeadNetwork(MultiAspectNetwork):
     strict head, which has heard only fluent speakers, listens too, and says
     which syllables were stressed. Only the learners' head and the raters are
     trained by gradients here. After that, `ridge` is fitted to steady the
-    sentence's scores, and `arbiter` to weigh the two heads on each word.
+    sentence's scores, `arbiter` to weigh the two heads on each word, and
+    `free_ridge` to rate speech against a recogniser's transcript of it.
 
     Arguments
     ---------
@@ -58,6 +61,7 @@ class TwoHeadNetwork(MultiAspectNetwork):
     kind = "two_head"
     cue_counts = PHONE_CUES, len(_SENTENCE_CUES)
     is_fitted: Tensor
+    rates_free_answers: Tensor
 
     def __init__(
         self,
@@ -73,9 +77,24 @@ class TwoHeadNetwork(MultiAspectNetwork):
         }
         self.strict_head = PhoneHead(**strict_head).requires_grad_(False)
         self.arbiter = Arbiter(_TOKENS, arbiter_dim).requires_grad_(False)
-        width = 2 * encoder.frozen_width + sum(self.cue_counts)
-        self.ridge = PairedRidge(width, len(SENTENCE_SCORES))
+        cues = sum(self.cue_counts)
+        gains = torch.tensor(
+            [1.0] * encoder.frozen_width
+            + [_LENIENT_GAIN] * cues
+            + [_STRICT_GAIN] * cues
+        )
+        self.ridge, self.free_ridge = (
+            PairedRidge(gains, len(SENTENCE_SCORES), cues) for _ in range(2)
+        )
         self.register_buffer("is_fitted", torch.tensor(False))
+        self.register_buffer("rates_free_answers", torch.tensor(False))
+        self._is_free = False
+
+    def for_free_answers(self) -> Self:
+        """Return a view whose prompts are transcripts."""
+        view = copy.copy(self)
+        view._is_free = True
+        return view
 
     def encode(
         self, frozen: Sequence[Tensor], prompts: Sequence[Tensor] = ()
@@ -93,17 +112,17 @@ class TwoHeadNetwork(MultiAspectNetwork):
     def ridge_inputs(
         self, encoded: Encoded, prompts: Sequence[Words]
     ) -> Tensor:
-        """Return what `ridge` is to be fitted on, for each clip."""
-        return _summary(
-            self._consult(encoded, prompts, [*range(len(prompts))])[1]
-        )
+        """Return what a ridge is to be fitted on, for each clip."""
+        _, inputs = self._consult(encoded, prompts, [*range(len(prompts))])
+        return _summary(inputs, _strict_cues(inputs))
 
     def arbiter_inputs(
         self, encoded: Encoded, prompts: Sequence[Words], rows: list[int]
     ) -> WordCases:
         """Return what `arbiter` is to be fitted on, for each word in turn."""
         apart, inputs = self._consult(encoded, prompts, rows)
-        return _cases(super()._conclude(apart, inputs)[0], inputs)[0]
+        rated, _ = super()._conclude(apart, inputs)
+        return _cases(rated, inputs, _strict_cues(inputs))
 
     def _conclude(
         self, apart: Sequence[Rated], inputs: RaterInputs
@@ -111,7 +130,8 @@ class TwoHeadNetwork(MultiAspectNetwork):
         rated, evidence = super()._conclude(apart, inputs)
         if not self.is_fitted:
             return rated, evidence
-        cases, evidence = _cases(rated, inputs)
+        strict = _strict_cues(inputs)
+        cases = _cases(rated, inputs, strict)
         phone_odds, word_odds = settle(cases, *self.arbiter(cases))
         is_phone, counts = inputs.words >= 0, inputs.words.amax(1) + 1
         is_word = valid_mask(counts, rated.words.shape[1])
@@ -124,36 +144,44 @@ class TwoHeadNetwork(MultiAspectNetwork):
         words = rated.words + (moved - accuracy)[..., None] * follows
 
         share = (is_phone.sum(1, keepdim=True) / _SENTENCE_PHONES).clamp(max=1)
-        steady = rated.sentence.lerp(
-            self.ridge(_summary(inputs)), _RIDGE_SHARE * share
-        )
+        if self._is_free:  # The raters take a transcript for a good reading.
+            steady = self.free_ridge(_summary(inputs, strict))
+        else:
+            steady = rated.sentence.lerp(
+                self.ridge(_summary(inputs, strict)), _RIDGE_SHARE * share
+            )
         sentence = steady.minimum(_ceiling(moved, is_word)).clamp(0, BEST)
         return Rated(
             phones, words.clamp(0, BEST), sentence, rated.impression
-        ), evidence
+        ), strict.evidence
 
     def _cues(
         self, encoded: Encoded, rows: list[int], tokens: Tensor, words: Tensor
     ) -> Cues:
-        cues = super()._cues(encoded, rows, tokens, words)
-        return cues._replace(sentence=cues.sentence[:, _SENTENCE_CUES])
+        return _steady_cues(super()._cues(encoded, rows, tokens, words))
 
     def _pooled(self, encoded: Encoded, rows: list[int], cues: Cues) -> Tensor:
-        """Leave out what lies around the speech, where noise shows most."""
-        spans = zip(rows, cues.spoken.tolist(), strict=True)
+        """Leave out silence, where noise shows most, and any other speech."""
         return torch.stack(
             [
-                pool(encoded.states[row, a : max(b, a + 1)])
-                for row, (a, b) in spans
+                pool(encoded.states[row, is_spoken])
+                for row, is_spoken in zip(rows, cues.is_spoken, strict=True)
             ]
         )
 
 
-def _cases(rated: Rated, inputs: RaterInputs) -> tuple[WordCases, Evidence]:
-    encoded, rows, tokens, words, lenient, _ = inputs
+def _steady_cues(cues: Cues) -> Cues:
+    return cues._replace(sentence=cues.sentence[:, _SENTENCE_CUES])
+
+
+def _strict_cues(inputs: RaterInputs) -> Cues:
+    encoded, rows, tokens, words, *_ = inputs
     log_probs, frames = encoded.strictest[rows], encoded.lengths[rows]
-    strict = find_cues(log_probs, frames, tokens, words, ARPABET)
-    return word_cases(lenient, strict, rated, tokens, words), strict.evidence
+    return _steady_cues(find_cues(log_probs, frames, tokens, words, ARPABET))
+
+
+def _cases(rated: Rated, inputs: RaterInputs, strict: Cues) -> WordCases:
+    return word_cases(inputs.cues, strict, rated, inputs.tokens, inputs.words)
 
 
 def _ceiling(accuracy: Tensor, is_word: Tensor) -> Tensor:
@@ -168,9 +196,9 @@ def _ceiling(accuracy: Tensor, is_word: Tensor) -> Tensor:
     return mean.where(follows | (count == 1), BEST)
 
 
-def _summary(inputs: RaterInputs) -> Tensor:
-    cues = inputs.cues
-    means = cues.phones.sum(1) / (inputs.words >= 0).sum(1, keepdim=True)
-    return torch.cat(
-        [inputs.pooled, _CUE_GAIN * means, _CUE_GAIN * cues.sentence], 1
-    )
+def _summary(inputs: RaterInputs, strict: Cues) -> Tensor:
+    count = (inputs.words >= 0).sum(1, keepdim=True)
+    parts = [inputs.pooled.chunk(2, 1)[0]]  # The spreads add nothing.
+    for cues in inputs.cues, strict:
+        parts += [cues.phones.asinh().sum(1) / count, cues.sentence.asinh()]
+    return torch.cat(parts, 1)

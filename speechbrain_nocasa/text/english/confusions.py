@@ -1,4 +1,4 @@
-"""The mistakes that learners of English make, for synthetic training data."""
+"""The mistakes that learners of English often make."""
 
 import random
 from collections.abc import Sequence

@@ -76,8 +76,9 @@ precision: fp32  # or bf16, or on a GPU fp16
 ckpt_interval_minutes: 15
 
 # ############################ After the training ############################
-ridge_penalty: 2.0
-ridge_steadiness: 4.0
+ridge_penalty: 1.7
+ridge_steadiness: 0.3
+free_answer_asr: openai/whisper-small  # null rates no free answers
 arbiter_steps: 800
 # Each group's share of the words that the arbiter is shown.
 arbiter_mix:
@@ -157,6 +158,7 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 may_change_on_resume: [
     arbiter_mix, arbiter_steps, babble_folder, backbone, calibration_from,
     copies_folder, copy_backbone, credit, data_folder,
-    data_url, fluent_run, noise_folder, ridge_penalty, ridge_steadiness,
-    room_folder, speaker_table, word_table,
+    data_url, fluent_run, free_answer_asr, noise_folder, ridge_penalty,
+    ridge_steadiness, room_folder, speaker_table, word_table,
 ]
+may_be_null: [free_answer_asr]
