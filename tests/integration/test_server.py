@@ -43,6 +43,14 @@ def test_score_gives_the_apis_result_with_the_prompt_as_typed(client):
     assert reply.json()["prompt"] == prompt
 
 
+def test_the_unread_end_of_a_timed_reading_is_no_skip(client):
+    fields = {"prompt": "we planted green beans behind the old house"}
+    audio = wav("we planted green beans behind")
+    for timed, verdict in ("false", "skipped"), ("true", "unrecorded"):
+        reply = post(client, audio, timed=timed, **fields).json()
+        assert reply["words"][-1]["verdict"] == verdict
+
+
 def test_fluency_gives_the_apis_result(whisper_folder):
     scorer = FluencyScorer.from_whisper(whisper_folder)
     takes = [
@@ -65,7 +73,7 @@ def test_fluency_gives_the_apis_result(whisper_folder):
     [
         (b"junk", {"prompt": "we"}, "not audio"),
         (b"", {"prompt": "we"}, "not audio"),
-        (TAKE, {}, "prompt"),
+        (TAKE, {}, "free answers"),
         (TAKE, {"prompt": "It costs $5"}, "cannot spell '$', '5'"),
         (TAKE, {"prompt": "we", "strictness": "7"}, "strictness"),
         (TAKE, {"prompt": "we", "strictness": "very"}, "strictness"),
@@ -141,6 +149,7 @@ def test_a_text_is_checked_as_its_route_would(client):
         ({"prompt": "It costs $5"}, "cannot spell"),
         ({"route": "choose", "texts": ["bat", "BAT"]}, "sound the same"),
         ({"route": "choose"}, "2 to 32"),
+        ({}, "no free answers"),
         ({"route": "fluency", "prompt": "we"}, "no fluency model"),
     ):
         reply = client.post("/check", data=fields).json()
@@ -162,7 +171,7 @@ def test_every_reply_fits_the_schema(whisper_folder):
             post(client, wav("we"), "/choose", texts=["bat", "cat"]),
             post(client, TAKE, "/fluency", prompt="we see it"),
             post(client, TAKE, "/fluency"),
-            client.post("/check", data={"prompt": "we"}),
+            client.post("/check", data={"route": "fluency", "prompt": "we"}),
             client.get("/health"),
         ]
     assert {reply.url.path for reply in replies} == {*schema["paths"]}

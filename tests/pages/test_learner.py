@@ -3,6 +3,7 @@
 import base64
 import io
 import threading
+from dataclasses import replace
 
 import av
 import pytest
@@ -243,6 +244,26 @@ def test_trained_models_rate_a_reading_and_a_free_answer(page, scorer_folder):
         expect(page.locator("#card .prompt")).to_have_text("saya suka nasi")
         level = fluency.score(take).level
         expect(page.locator("#card .main dd")).to_have_text(level)
+
+
+def test_a_free_answer_is_marked_in_its_transcript(page, monkeypatch):
+    scorer = tone_scorer()
+    heard = replace(
+        scorer.score(wav("we saw a bat"), "We saw a cat."),
+        prompt=None,
+        transcript="We saw a cat.",
+    )
+    scorer.rates_free_answers = True
+    monkeypatch.setattr(
+        scorer, "score", lambda _, prompt, *rest: prompt is None and heard
+    )
+    with running_server(scorer) as client:
+        page.goto(str(client.base_url))
+        page.fill("#prompt", "Another text")
+        page.get_by_text("Speak freely").click()
+        choose_file(page, wav("we saw a bat"))
+        expect(page.locator("#card .mispronounced > span")).to_have_text("cat")
+        expect(page.locator("#card")).to_contain_text("the model's guess")
 
 
 def test_an_app_on_an_allowed_origin_reads_replies(page, url, scorer):

@@ -38,7 +38,7 @@ _Audio = Annotated[
 ]
 _Prompt = Annotated[
     str,
-    Form(description="What was to be said. Leave it out for a free answer."),
+    Form(description="The text to be read. Leave it out for a free answer."),
 ]
 _Pronunciations = Annotated[
     str, Form(description="Each word's phones, like W IY | | B EH R")
@@ -130,6 +130,9 @@ def create_app(
         strictness: Annotated[
             float, Form(description="From 0 to 1")
         ] = DEFAULT_STRICTNESS,
+        timed: Annotated[
+            bool, Form(description="Whether the teacher stopped the reading")
+        ] = False,
         language: _Language = "",
     ) -> Response:
         """Score how a recording pronounces its prompt, or a free answer."""
@@ -139,7 +142,9 @@ def create_app(
             "score",
             audio,
             language,
-            lambda scorer, take: scorer.score(take, prompt, phones, strictness),
+            lambda scorer, take: scorer.score(
+                take, prompt or None, phones, strictness, timed
+            ),
         )
 
     @app.post("/choose", responses=replies(ChoiceResult))
@@ -180,7 +185,7 @@ def create_app(
             Literal["score", "choose", "fluency"],
             Form(description="Where the recording will be sent"),
         ] = "score",
-        prompt: Annotated[str, Form(description="What is to be said")] = "",
+        prompt: _Prompt = "",
         texts: Annotated[
             Sequence[str], Form(description="For choose, once for each text")
         ] = (),
@@ -195,6 +200,11 @@ def create_app(
                 check_distinct(
                     texts, {t: scorer.check_prompt(t) for t in texts}
                 )
+            elif not prompt:
+                if not scorer.rates_free_answers:
+                    raise InputError(
+                        "give a prompt: this model rates no free answers"
+                    )
             elif route == "score":
                 scorer.check_prompt(
                     prompt, split_pronunciations(pronunciations)

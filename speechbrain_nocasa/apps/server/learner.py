@@ -38,9 +38,7 @@ class LearnerPage:
             # Only English that is assumed, among others, refuses them.
             if languages[0] == "English" and languages[1:]:
                 self._has_made_up_words = True
-        if pronunciation and getattr(
-            pronunciation.default, "gives_feedback", True
-        ):
+        if pronunciation and pronunciation.default.gives_feedback:
             offers["drill"] = {"choose": offers["read"]["score"]}
         self._offers = offers
         names = (n for own in offers.get("read", {}).values() for n in own)
@@ -73,7 +71,7 @@ class LearnerPage:
 
 
 def _free_answer_languages(scorers: ScorerSet) -> list[str]:
-    if getattr(scorers.default, "rates_free_answers", False):
+    if scorers.default.rates_free_answers:
         return [scorers.language]
     # The shipped English model rates them, and may not be loaded yet.
     is_pronunciation = isinstance(scorers.default, PronunciationScorer)
