@@ -55,8 +55,8 @@ def export_features(
     """
     check_suffix(out, "--out", ".npz", ".ark")
     is_kaldi = out.suffix.lower() == ".ark"
-    suffixes = [out.suffix, *[".scp"] * is_kaldi, ".units", ".columns"]
-    targets = [out.with_suffix(suffix) for suffix in suffixes]
+    targets = [out, out.with_suffix(".scp")] if is_kaldi else [out]
+    targets += [Path(f"{out}.units"), Path(f"{out}.columns")]
     for target in targets:
         check_output(target, overwrite, data, data / "wav.scp")
     if is_kaldi:

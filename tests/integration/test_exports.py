@@ -93,8 +93,12 @@ def test_a_table_gives_npz_and_a_bad_row_fails_alone(tmp_path, capsys):
         assert [*saved] == ["take 0", "take 2"]
         expected = extractor.extract(*TAKES[0].values()).gop
         np.testing.assert_allclose(saved["take 0"], expected, atol=1e-4)
-    assert out.with_suffix(".units").read_text().endswith("take 2\tB IH R\n")
-    assert out.with_suffix(".columns").read_text().split() == extractor.columns
+    assert (
+        out.with_suffix(".npz.units").read_text().endswith("take 2\tB IH R\n")
+    )
+    assert (
+        out.with_suffix(".npz.columns").read_text().split() == extractor.columns
+    )
     for name, message in ("gop.npz", "already exists"), ("k.ark", "no spaces"):
         with pytest.raises(SystemExit, match=message):
             nocasa("features", table, "--out", tmp_path / name)
