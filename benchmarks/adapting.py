@@ -29,8 +29,8 @@ from speechbrain_nocasa.evaluation.table import markdown, report_cells
 from speechbrain_nocasa.metrics import digits_of
 from speechbrain_nocasa.models.adapted import base_folder, open_adaptable
 from speechbrain_nocasa.scale import Scale
-from speechbrain_nocasa.text.english.arpabet import unstressed
-from speechbrain_nocasa.text.english.lexicon import guess, look_up
+from speechbrain_nocasa.text.english.arpabet import ARPABET
+from speechbrain_nocasa.text.english.reader import EnglishReader
 
 SCALE, FEW, DRAWS = Scale([1, 2, 3, 4, 5]), 200, 10
 SHOWN = "UAR", "accuracy", "MAE", "QWK"
@@ -100,7 +100,7 @@ def draw(clips: Sequence[Clip], seed: int) -> list[Clip]:
 
 
 def respelt(word: str) -> str:
-    phones = unstressed((look_up(word) or guess(word))[0])
+    phones = ARPABET.decode(EnglishReader().read(word)[0].variants[0])
     return "".join(IN_MALAY.get(phone, phone.lower()) for phone in phones)
 
 
