@@ -195,10 +195,10 @@ def test_an_edit_is_noticed_after_a_failed_run_and_during_one(
         out.write_bytes(clean + b"a note")
 
     def meanwhile(event):
-        def scoring(entries, strictness):
+        def scoring(entries, *settings):
             if entries:
                 event()
-            return score(entries, strictness)
+            return score(entries, *settings)
 
         monkeypatch.setattr(batch_run, "score_entries", scoring)
 

@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
 
 def read_rows(table: Path, is_fluency: bool) -> list[Row]:
-    """Read a table. Only fluency can do without a text."""
+    """Read a table. Only fluency can do without a column of texts."""
     required = ["audio"] if is_fluency else ["audio", "text"]
     return read_table(table, required, COLUMNS)
 
@@ -105,17 +105,19 @@ def rating_scorer(entries: Sequence[Entry]) -> AnyScorer:
     return next(rating, entries[0].scorer)
 
 
-def score_entries(entries: Sequence[Entry], strictness: float) -> list[dict]:
+def score_entries(
+    entries: Sequence[Entry], strictness: float, timed: bool = False
+) -> list[dict]:
     """Return each row's result, as its own scorer's `to_dict` gives it."""
     results: dict[int, dict] = {}
     for scorer in dict.fromkeys(entry.scorer for entry in entries):
         own = {n: e for n, e in enumerate(entries) if e.scorer is scorer}
         paths = [entry.path for entry in own.values()]
-        prompts = [entry.prompt for entry in own.values()]
+        prompts = [entry.prompt or None for entry in own.values()]
         scored = (
-            scorer.score_batch(paths, [prompt or None for prompt in prompts])
+            scorer.score_batch(paths, prompts)
             if isinstance(scorer, FluencyScorer)
-            else scorer.score_batch(paths, prompts, None, strictness)
+            else scorer.score_batch(paths, prompts, None, strictness, timed)
         )
         results.update(zip(own, (r.to_dict() for r in scored), strict=True))
     return [results[number] for number in range(len(entries))]

@@ -45,9 +45,12 @@ def run_batch(
     report: Path | None = None,
     overwrite: bool = False,
     textgrids: Path | None = None,
+    timed: bool = False,
 ) -> int:
     """Write the results and any report, print a summary, and count errors."""
     is_fluency = choice.is_fluency()
+    if timed and is_fluency:
+        raise InputError("--timed is for pronunciation, which has the pace too")
     rows = read_rows(table, is_fluency)
     targets = [out, report] if report else [out]
     check_suffix(out, "--out", *SUFFIXES)
@@ -60,14 +63,15 @@ def run_batch(
     scorers = open_scorers(choice, ModelChoice.open)
     entries = [*check_rows(rows, table, scorers)]
     ratings = Ratings(rating_scorer(entries))
-    settings = f"{choice.fingerprint()} {strictness}"
+    settings = f"{choice.fingerprint()} {strictness} {timed}"
     if not isinstance(scorers.default, FluencyScorer):
         scorers.default.score_batch([], [], None, strictness)  # Checks it now.
 
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with open_progress(out) as progress:
-            guard = Guard(progress, out, table, choice.identity(), strictness)
+            model = choice.identity() + " timed" * timed
+            guard = Guard(progress, out, table, model, strictness)
             for target in targets:
                 clear_drafts(target)
             for target in *targets, *grids:
@@ -77,7 +81,7 @@ def run_batch(
 
             keys: list[str] = []
             written = len(earlier)
-            scored = _results(entries, progress, settings, strictness)
+            scored = _results(entries, progress, settings, strictness, timed)
             with tqdm(desc="Scoring", total=len(entries), unit="row") as bar:
                 for some in scored:
                     keys += some
@@ -140,6 +144,7 @@ def _results(
     progress: Progress,
     settings: str,
     strictness: float,
+    timed: bool,
 ) -> Iterator[list[str]]:
     """Give, some at a time, the keys under which the results are now kept."""
     for first in range(0, len(entries), _ROWS_AT_A_TIME):
@@ -153,7 +158,7 @@ def _results(
             # An error is tried again, as its cause may have passed.
             elif (progress.get(key) or {}).get("status", "error") == "error":
                 waiting[key] = entry
-        scored = score_entries([*waiting.values()], strictness)
+        scored = score_entries([*waiting.values()], strictness, timed)
         results.update(zip(waiting, scored, strict=True))
         progress.put(results)
         yield keys

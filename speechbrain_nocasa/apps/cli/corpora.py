@@ -14,6 +14,7 @@ from .options import (
     add_network,
     add_overwrite,
     add_strictness,
+    add_timed,
     model_choice,
 )
 
@@ -56,6 +57,7 @@ def add_batch(commands: Any) -> None:
     add_network(parser)
     add_fluency_options(parser, source)
     add_strictness(parser)
+    add_timed(parser)
     parser.set_defaults(run=_batch)
 
 
@@ -71,6 +73,7 @@ def _batch(args: argparse.Namespace) -> None:
         args.report,
         args.overwrite,
         args.textgrid,
+        args.timed,
     ):
         sys.exit(1)
 

@@ -83,3 +83,12 @@ def add_overwrite(parser: argparse.ArgumentParser, what: str) -> None:
         action="store_true",
         help=f"replace {what}, whatever is there",
     )
+
+
+def add_timed(parser: argparse.ArgumentParser) -> None:
+    """Add --timed."""
+    parser.add_argument(
+        "--timed",
+        action="store_true",
+        help="the reader was stopped, so the unread end does not count as skipped",
+    )

@@ -16,6 +16,7 @@ from .options import (
     add_network,
     add_overwrite,
     add_strictness,
+    add_timed,
     model_choice,
 )
 
@@ -45,6 +46,12 @@ def add_score(commands: Any) -> None:
         "keeps the usual ones",
     )
     add_strictness(parser)
+    add_timed(parser)
+    parser.add_argument(
+        "--asr",
+        metavar="WHISPER",
+        help="the Whisper model that transcribes a free answer",
+    )
     parser.add_argument(
         "--textgrid",
         metavar="FILE",
@@ -77,8 +84,10 @@ def _score(args: argparse.Namespace) -> None:
     from ..terminal import print_pronunciation
 
     phones = split_pronunciations(args.pronunciations)
-    scorer = model_choice(args, args.model, None).open_pronunciation()
-    result = scorer.score(recording, args.prompt, phones, args.strictness)
+    scorer = model_choice(args, args.model, args.asr).open_pronunciation()
+    result = scorer.score(
+        recording, args.prompt, phones, args.strictness, args.timed
+    )
     (_print_json if args.json else print_pronunciation)(result)
     if args.textgrid:
         from ...storage.files import replacing
