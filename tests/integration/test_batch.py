@@ -394,3 +394,24 @@ def test_a_fluency_model_takes_a_schools_table(
     page = (tmp_path / "class.html").read_text()
     assert 'class="word missed"><span>buku<' in page
     assert 'class="word good"><span>Saya<' in page
+
+
+def test_a_timed_batch_is_scored_anew_and_an_empty_text_is_free(
+    batch, monkeypatch
+):
+    calls, score_batch = [], PronunciationScorer.score_batch
+
+    def noting(scorer, paths, prompts, phones, strictness, timed=False):
+        calls.extend((prompt, timed) for prompt in prompts)
+        return score_batch(scorer, paths, prompts, phones, strictness, timed)
+
+    monkeypatch.setattr(PronunciationScorer, "score_batch", noting)
+    batch(ROWS[:1])
+    with pytest.raises(SystemExit, match="results of another"):
+        batch(ROWS[:1], "out.csv", "--timed")
+    # This model rates no free answer, so that row is an error.
+    with pytest.raises(SystemExit, match="1"):
+        rows = [ROWS[0], ROWS[1] | {"text": ""}]
+        batch(rows, "out.csv", "--timed", "--overwrite")
+    text = ROWS[0]["text"]
+    assert calls == [(text, False), (text, True), (None, True)]

@@ -90,5 +90,5 @@ def add_timed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timed",
         action="store_true",
-        help="the reader was stopped, so the unread end does not count as skipped",
+        help="the reader was stopped, so the unread end is not a skip",
     )
