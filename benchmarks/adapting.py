@@ -60,7 +60,7 @@ def main(args: argparse.Namespace) -> None:
     train, test = splits["train"], splits["test"]
 
     def measure(*trials: tuple[Sequence[Clip], Sequence[Clip]]) -> dict:
-        chances = {}
+        chances: dict = {}
         for fitted, held_out in trials:
             own = {"dev": [], "test": held_out}
             chances |= adaptation.predict(adaptation.fit(fitted), own)
