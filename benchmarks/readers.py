@@ -10,6 +10,7 @@ import argparse
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -192,7 +193,8 @@ class Trials:
 
     def free_answers(self) -> Iterator[Figure]:
         results = self.scorer.score_batch([s.audio for s in self.sentences])
-        fields = [result.to_dict() | {"words": []} for result in results]
+        # The transcripts' words are not those that the experts rated.
+        fields = [replace(result, words=None).to_dict() for result in results]
         items = corpus_items(self.sentences, fields, self.scorer)
         report = measure_agreement(prediction_table(items))
         for aspect in "total", "fluency":

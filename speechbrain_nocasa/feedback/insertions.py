@@ -17,6 +17,9 @@ _TALK_SOUNDS, _REMARK_SOUNDS, _REMARK_FRAMES = 12, 5, 15
 # "Uh", "um", "er" and "hmm", as a head hears them. They last longer than "a".
 _FILLERS = frozenset(["AH", "AA", "ER", "EH", "M", "HH", "ə", "a", "m", "h"])
 _FILLER_SOUNDS, _FILLER_FRAMES = 3, 10
+# The chances are fitted to words. A filler is one vowel held for this many loud
+# frames, and needs less of one.
+_HELD_FRAMES, _IF_HELD = 20, 0.25
 # Frames of sound before the first spike of CTC, and after the last.
 _LEAD, _TAIL = 2, 8
 _SOUNDING_DB = -25
@@ -49,10 +52,16 @@ def inserted(
     return [
         gap
         for gap in gaps
-        if chance(gap.cues) > 0.5
+        if chance(gap.cues) > (_IF_HELD if _is_held(gap) else 0.5)
         # Nothing but a pause tells "pen, sill" from "pencil" for "pen".
         and (gap.is_apart or not is_alone)
     ]
+
+
+def _is_held(gap: Gap) -> bool:
+    cues = gap.cues
+    is_long = cues.loud >= np.log1p(_HELD_FRAMES)
+    return bool(is_long and cues.has_vowel and cues.strict_has_vowel)
 
 
 def describe(
@@ -62,6 +71,7 @@ def describe(
     start = max(gap.sounding.start - _LEAD, gap.room.start)
     stop = gap.sounding.stop
     is_filler = len(gap.heard) <= _FILLER_SOUNDS and {*gap.heard} <= _FILLERS
+    is_filler |= _is_held(gap) and gap.cues.sounds == 1
     last = gap.room.stop - _LEAD
     if not is_filler:
         last = min(last, stop + _TAIL)

@@ -128,8 +128,15 @@ class VerdictRules:
                 syllables=self._syllables(units, stress, judged.is_misstressed),
             )
 
-    def skipped(self, word: Word) -> WordFeedback:
-        """Return the feedback on a word that was passed over."""
+    def skipped(
+        self, word: Word, rated: dict[str, float] | None = None
+    ) -> WordFeedback:
+        """Return the feedback on a word that was passed over.
+
+        One that was `rated` in its place may only have been slurred, which
+        experts credit. It keeps those scores, up to half marks.
+        """
+        scores = rated and {k: min(v, BEST / 2) for k, v in rated.items()}
         units = tuple(
             UnitFeedback(
                 unit,
@@ -148,7 +155,8 @@ class VerdictRules:
             word.text,
             word.offset,
             "skipped",
-            0.0,
+            scores["accuracy"] if scores else 0.0,
+            scores,
             guessed=word.guessed,
             units=self._with_letters(word, units),
             syllables=self._syllables(units),

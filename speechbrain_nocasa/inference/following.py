@@ -44,7 +44,7 @@ def follow_take(
     The backbone hears each sound in the light of all the rest, so other talk
     would move the scores even if its frames were left out.
     """
-    whole = _follow(model, take, frames)
+    whole = follow_whole(model, take, frames)
     talk = other_talk(whole.gaps, frames)
     if not talk or model.scorer.rates_whole_clips:
         return whole
@@ -63,7 +63,7 @@ def follow_take(
         return whole
     quality = cropped.quality._replace(cut_ends=(cut_ends[0], cut_ends[1]))
     cropped = cropped._replace(quality=quality)
-    alone = _follow(model, cropped, *listen(model, [cropped]))
+    alone = follow_whole(model, cropped, *listen(model, [cropped]))
     if not _is_a_reading(alone.reading, model.calibration):
         return whole
     reader = model.intake.reader
@@ -108,7 +108,10 @@ def _is_a_reading(reading: Reading, calibration: Calibration) -> bool:
     return (is_clear or reading.is_long) and not may_be_other
 
 
-def _follow(model: PronunciationModel, take: Take, frames: Frames) -> Followed:
+def follow_whole(
+    model: PronunciationModel, take: Take, frames: Frames
+) -> Followed:
+    """Follow the reader through all of a take."""
     vocabulary = model.intake.vocabulary
     reading = frames.follow(take.words, vocabulary)
     gaps = [*find_gaps(frames, reading, vocabulary)]

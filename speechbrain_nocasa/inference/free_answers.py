@@ -10,19 +10,21 @@ import numpy as np
 from ..audio import Recording, load_audio
 from ..audio.activity import has_speech
 from ..errors import InputError
-from ..feedback.gaps import find_gaps
+from ..feedback.reading import sounds_in
 from ..feedback.verdicts import VerdictRules
-from ..intake import REASONS
 from ..lobes.scorers.two_head import TwoHeadNetwork
 from ..models.pronunciation import PronunciationModel
 from ..results import PronunciationResult
+from ..text.english.arpabet import ARPABET
 from ..text.languages import Language
 from .assessment import judge, unless_drowned
-from .following import Followed
-from .listening import Take, listen, prepare_take
+from .following import follow_whole
+from .listening import Take, listen, prepare_take, refusal
+from .overall import mean_rating, score_fields
 
 DEFAULT_ASR = "openai/whisper-small"
-_NO_WORDS = "no words could be made out in the recording"
+_NO_WORDS = "the words could not be made out"
+_SENTENCE_FRAMES, _WORD_PHONES = 400, 3
 
 
 class Answer(NamedTuple):
@@ -44,7 +46,10 @@ class FreeAnswers:
         self.are_rated = False
         if isinstance(network, TwoHeadNetwork) and network.rates_free_answers:
             # Whatever was said is its own prompt, and never another text.
-            known = replace(model.calibration, other_text=None, least_match=0)
+            # Nor have the chances of a rater's agreement been fitted to these.
+            known = replace(
+                model.calibration, other_text=None, least_match=0, rating=None
+            )
             model = model._replace(
                 scorer=network.for_free_answers(), calibration=known
             )
@@ -60,7 +65,7 @@ class FreeAnswers:
             )
         samples = load_audio(recording)
         if not has_speech(samples, self._model.intake.speech_threshold):
-            return _refusal(REASONS["no_speech"])
+            return refusal("no_speech", None)
         return Answer(samples)
 
     def rate(
@@ -70,29 +75,57 @@ class FreeAnswers:
         from ..fluency.transcription import sayable, transcribe
 
         texts = transcribe(self._whisper, [a.samples for a in answers])
-        return [
-            self._rate(rules, answer.samples, text) if text else _refusal()
-            for answer, text in zip(answers, map(sayable, texts), strict=True)
-        ]
+        results = []
+        for answer, text in zip(answers, map(sayable, texts), strict=True):
+            take = self._take(answer, text) if text else None
+            result = self._rate(rules, take) if take else self._by_sound(answer)
+            results.append(replace(result, prompt=None))
+        return results
 
-    def _rate(
-        self, rules: VerdictRules, samples: np.ndarray, transcript: str
-    ) -> PronunciationResult:
-        model, vocabulary = self._model, self._model.intake.vocabulary
+    def _take(self, answer: Answer, transcript: str) -> Take | None:
         try:
-            words = model.intake.words(transcript)
+            words = self._model.intake.words(transcript)
         except InputError:
-            return _refusal()
-        take = prepare_take(model, samples, transcript, words)
-        if not isinstance(take, Take):
-            return _refusal()
-        [frames] = listen(model, [take])
-        reading = frames.follow(words, vocabulary)
-        gaps = [*find_gaps(frames, reading, vocabulary)]
-        followed = Followed(take, frames, reading, gaps)
-        result = judge(model, rules, followed, range(len(words)), is_free=True)
-        result = replace(result, transcript=transcript, completeness=None)
-        return replace(unless_drowned(result, take, model.scorer), prompt=None)
+            return None
+        take = prepare_take(self._model, answer.samples, transcript, words)
+        return take if isinstance(take, Take) else None
+
+    def _rate(self, rules: VerdictRules, take: Take) -> PronunciationResult:
+        model = self._model
+        followed = follow_whole(model, take, *listen(model, [take]))
+        every = range(len(take.words))
+        result = judge(model, rules, followed, every, is_free=True)
+        result = replace(result, transcript=take.prompt, completeness=None)
+        return unless_drowned(result, take, model.scorer)
+
+    def _by_sound(self, answer: Answer) -> PronunciationResult:
+        """Rate against the head's own phones, where Whisper has failed."""
+        model, ratings, sizes = self._model, [], []
+        take = self._take(answer, "a")  # Listening does not use the prompt.
+        for frames in listen(model, [take]) if take else ():
+            for start in range(0, len(frames), _SENTENCE_FRAMES):
+                part = frames.encoded.clip(
+                    0, slice(start, start + _SENTENCE_FRAMES)
+                )
+                sounds = sounds_in(part.log_probs[0].cpu().numpy(), ARPABET)
+                heard = sounds[sounds >= 0].tolist()
+                if len(heard) > _WORD_PHONES:
+                    words = [
+                        heard[first : first + _WORD_PHONES]
+                        for first in range(0, len(heard), _WORD_PHONES)
+                    ]
+                    ratings.append(model.scorer.rate(part, words))
+                    sizes.append(len(heard))
+        if not (take and ratings):
+            return PronunciationResult("no_speech", None, message=_NO_WORDS)
+        result = PronunciationResult(
+            "ok",
+            None,
+            needs_review=True,
+            review_reasons=(*take.quality.faults, _NO_WORDS),
+            **score_fields(model, mean_rating(ratings, sizes, 0.0)),
+        )
+        return unless_drowned(result, take, model.scorer)
 
     @cached_property
     def _whisper(self) -> Any:
@@ -101,7 +134,3 @@ class FreeAnswers:
 
         source = WhisperSource(self._asr, Language.named("English"))
         return Whisper(source).to(self._device).eval()
-
-
-def _refusal(message: str = _NO_WORDS) -> PronunciationResult:
-    return PronunciationResult("no_speech", None, message=message)

@@ -54,7 +54,7 @@ class Take(NamedTuple):
     timed: bool
 
 
-def refusal(status: Status, prompt: str) -> PronunciationResult:
+def refusal(status: Status, prompt: str | None) -> PronunciationResult:
     """Return the result of a recording whose score would mean nothing."""
     return PronunciationResult(status, prompt, message=REASONS[status])
 

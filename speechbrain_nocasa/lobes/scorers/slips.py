@@ -26,10 +26,16 @@ _USUAL_DOUBTS, _ACCENT_COST = 0.045, 65.0
 _WORD_EDGE, _PHONE_EDGE = math.log(PASS_MARK / (BEST - PASS_MARK)), 0.3
 _RISE, _FALL, _DEEPEST = 3.0, 0.05, 0.55
 _NAMES = ["", *ARPABET.names.values()]
-# By token and token heard. AH is also the schwa, which may be any vowel.
+# By token and token heard. Fluent speakers too say any vowel for a schwa, which
+# is AH, and let an N slide to NG.
 _IS_USUAL = torch.tensor(
     [
-        [own != "AH" and other in NEIGHBOURS.get(own, ()) for other in _NAMES]
+        [
+            other in NEIGHBOURS.get(own, ())
+            and own != "AH"
+            and (own, other) != ("N", "NG")
+            for other in _NAMES
+        ]
         for own in _NAMES
     ]
 )

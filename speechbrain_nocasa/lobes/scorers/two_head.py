@@ -143,14 +143,16 @@ class TwoHeadNetwork(MultiAspectNetwork):
         follows = moved.new_tensor([name != "stress" for name in WORD_SCORES])
         words = rated.words + (moved - accuracy)[..., None] * follows
 
-        share = (is_phone.sum(1, keepdim=True) / _SENTENCE_PHONES).clamp(max=1)
-        if self._is_free:  # The raters take a transcript for a good reading.
-            steady = self.free_ridge(_summary(inputs, strict))
-        else:
-            steady = rated.sentence.lerp(
-                self.ridge(_summary(inputs, strict)), _RIDGE_SHARE * share
-            )
-        sentence = steady.minimum(_ceiling(moved, is_word)).clamp(0, BEST)
+        sentence = (self.free_ridge if self._is_free else self.ridge)(
+            _summary(inputs, strict)
+        )
+        # The raters take a transcript for a good reading, and it is a guess.
+        if not self._is_free:
+            count = is_phone.sum(1, keepdim=True)
+            share = _RIDGE_SHARE * (count / _SENTENCE_PHONES).clamp(max=1)
+            sentence = rated.sentence.lerp(sentence, share)
+            sentence = sentence.minimum(_ceiling(moved, is_word))
+        sentence = sentence.clamp(0, BEST)
         return Rated(
             phones, words.clamp(0, BEST), sentence, rated.impression
         ), strict.evidence
