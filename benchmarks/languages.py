@@ -25,7 +25,7 @@ from speechbrain_nocasa.audio import SAMPLE_RATE, load_audio
 from speechbrain_nocasa.fluency.augmentation import ChildlikeVoice
 from speechbrain_nocasa.results import WordFeedback
 from speechbrain_nocasa.text.english.arpabet import IPA
-from speechbrain_nocasa.text.prompts import typed_words
+from speechbrain_nocasa.text.words import typed_words
 
 RECIPE = Path(__file__).parents[1] / "recipes/speechocean762/scoring"
 sys.path.append(str(RECIPE))

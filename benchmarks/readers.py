@@ -87,7 +87,7 @@ class Trials:
 
     def skips(self) -> Iterator[Figure]:
         draw, found = random.Random(0), []
-        for sentence, whole in self.good[: self.some]:
+        for sentence, whole in self.good:
             words, samples = whole.words or (), load_audio(sentence.audio)
             n = draw.choice([n for n, w in enumerate(words) if w.end])
             start, end = (
@@ -164,7 +164,8 @@ class Trials:
         yield share("A reading cut at 15 s is scored as far as it got", scored)
 
     def word_edges(self) -> Iterator[Figure]:
-        draw, errors = random.Random(0), defaultdict(list)
+        draw = random.Random(0)
+        errors: dict[float, list[float]] = defaultdict(list)
         known = {w for s in self.sentences for w in s.text.lower().split()}
         choices = sorted(filter(look_up, known))
         for speak in [Piper(voice) for voice in VOICES]:

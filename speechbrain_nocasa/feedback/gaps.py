@@ -149,12 +149,9 @@ def find_gaps(
                 ),
             )
         ]
-        cues = GapCues(
-            *by_head,
-            *np.log1p([is_loud[room].sum(), *apart, min(apart)]),
-            max(regrets[max(n - 1, 0) : n + 1]),
-            np.mean(regrets),
-        )
+        sizes = np.log1p([is_loud[room].sum(), *apart, min(apart)])
+        beside = max(regrets[max(n - 1, 0) : n + 1])
+        cues = GapCues._make([*by_head, *sizes, beside, np.mean(regrets)])
         # The word before may have only a trace of its last sound, just after.
         own = slice(max(sounding.start - 1, room.start), room.stop)
         yield Gap(

@@ -19,7 +19,7 @@ _BETTER = 3.0
 _HALF_HEARD = 2.5
 # In nats. Leaving a word out must gain this much, past one for each unit and
 # the cost of what lies in its place: a sound in either head, or a loud frame.
-_ABSENT, _ABSENT_THOUGH_CORRECT = 3.0, 8.0
+_ABSENT, _ABSENT_THOUGH_CORRECT = 1.0, 6.0
 _SOUND, _LOUD_FRAME, _MOST_GAIN = 1.5, 0.2, 6.0
 
 

@@ -129,18 +129,24 @@ class VerdictRules:
             )
 
     def skipped(
-        self, word: Word, rated: dict[str, float] | None = None
+        self, word: Word, judged: WordFeedback | None = None
     ) -> WordFeedback:
         """Return the feedback on a word that was passed over.
 
-        One that was `rated` in its place may only have been slurred, which
-        experts credit. It keeps those scores, up to half marks.
+        One that raters have `judged` in its place may only have been slurred,
+        which experts credit. It keeps their scores, up to half marks.
         """
-        scores = rated and {k: min(v, BEST / 2) for k, v in rated.items()}
+        names = self.reader.vocabulary.decode(word.variants[0])
+        marks, scores = [(name, 0.0) for name in names if name != " "], None
+        if judged and judged.scores:
+            scores = {k: min(v, BEST / 2) for k, v in judged.scores.items()}
+            marks = [
+                (u.unit, min(u.score, BEST_PHONE / 2)) for u in judged.units
+            ]
         units = tuple(
             UnitFeedback(
                 unit,
-                0.0,
+                score,
                 "omitted",
                 None,
                 None,
@@ -148,8 +154,7 @@ class VerdictRules:
                 None,
                 self.reader.ipa(unit),
             )
-            for unit in self.reader.vocabulary.decode(word.variants[0])
-            if unit != " "
+            for unit, score in marks
         )
         return WordFeedback(
             word.text,

@@ -166,7 +166,7 @@ def _mark(
     for n, word in enumerate(rules.mark(asked, alignment, rating, places)):
         is_correct = word.verdict == "correct"
         if is_skipped(part, tokens, n, said[n], is_correct, vocabulary):
-            word = rules.skipped(asked[n], word.scores)
+            word = rules.skipped(asked[n], word)
         marked[said[n].word] = word
     return marked, rating
 

@@ -215,7 +215,7 @@ class PronunciationScorer:
     ) -> list[PronunciationResult]:
         takes = [clip for clip in clips if isinstance(clip, Take)]
         answers = [clip for clip in clips if isinstance(clip, Answer)]
-        heard = takes and listen(self.model, takes)
+        heard = listen(self.model, takes) if takes else []
         read = map(partial(assess, self.model, rules), takes, heard)
-        free = iter(answers and self._free_answers.rate(rules, answers))
+        free = iter(self._free_answers.rate(rules, answers) if answers else [])
         return [next(read if isinstance(c, Take) else free) for c in clips]
