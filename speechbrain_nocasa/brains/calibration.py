@@ -7,6 +7,7 @@ and its prompt is changed.
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..corpus import Clip
 from ..corpus.extras import ExtraClip
 from ..feedback.alignment import WordAlignment
 from ..feedback.frames import Frames
-from ..feedback.gaps import find_gaps
+from ..feedback.gaps import GapCues, find_gaps
 from ..models.calibration import Calibration, Logistic, least_match, shortfall
 from ..scale import BEST, BEST_PHONE, PASS_MARK, WRONG_PHONE
 from ..text.english.arpabet import ARPABET, is_vowel
@@ -173,25 +174,33 @@ def calibrate_other_text(
 def calibrate_insertions(
     readings: Iterable[tuple[list[Word], Frames, Vocabulary]],
     draw: random.Random,
+    with_misread: bool = False,
 ) -> Logistic:
-    """Fit the chance of an insertion, by taking words out of prompts."""
-    clean, added = [], []
+    """Fit the chance of an insertion, by taking words out of prompts.
+
+    `with_misread` also shows it what is left over when a word is put for
+    another. Where GOP alone judges words, taking that away would pass them.
+    """
+    clean, added, left_over = [], [], []
+    earlier: list[Word] = []
     for words, frames, vocabulary in readings:
-        reading = frames.follow(words, vocabulary)
-        clean.append([g.cues for g in find_gaps(frames, reading, vocabulary)])
-        if len(words) > 1:
-            index = draw.randrange(len(words))
-            fewer = words[:index] + words[index + 1 :]
-            reading = frames.follow(fewer, vocabulary)
-            gaps = find_gaps(frames, reading, vocabulary)
-            added += [gap.cues for gap in gaps if gap.after == index - 1]
-    strays = [cues for gaps in clean for cues in gaps]
+        gaps = partial(_gap_cues, frames, vocabulary)
+        clean.append(gaps(words))
+        if len(words) == 1:
+            continue
+        n = draw.randrange(len(words))
+        added += gaps(words[:n] + words[n + 1 :], n - 1)
+        if with_misread and earlier:
+            other = draw.choice(earlier)
+            left_over += gaps([*words[:n], other, *words[n + 1 :]], n - 1, n)
+        earlier = words
+    strays = [cues for own in clean for cues in own] + left_over
     if min(len(strays), len(added)) < _FEWEST_GAPS:
         return Calibration.insertion
     slope, intercept = Logistic.fit(
         strays + added, [False] * len(strays) + [True] * len(added)
     )
-    worst = [np.dot(gaps, slope).max() if gaps else -1e3 for gaps in clean]
+    worst = [np.dot(own, slope).max() if own else -1e3 for own in clean]
     bar = np.quantile(worst, 1 - _FALSE_INSERTIONS)
     return Logistic(slope, min(intercept + _SUREST_GAP, -float(bar)))
 
@@ -234,6 +243,14 @@ def misread_rows(
             if attempt.word == index or not is_changed
         ]
     return rows
+
+
+def _gap_cues(
+    frames: Frames, vocabulary: Vocabulary, words: list[Word], *after: int
+) -> list[GapCues]:
+    """Return the cues of a reading's gaps, or of those after some words."""
+    gaps = find_gaps(frames, frames.follow(words, vocabulary), vocabulary)
+    return [gap.cues for gap in gaps if gap.after in after or not after]
 
 
 def _plant(tokens: Tokens, units: list[int], draw: random.Random) -> Tokens:

@@ -178,7 +178,7 @@ class PhoneBrain(CTCBrain):
                 self.network.vocabulary,
                 draw,
             ),
-            insertion=calibrate_insertions(readings, draw),
+            insertion=calibrate_insertions(readings, draw, with_misread=True),
         )
 
     def _stressed(self, word: Word, tokens: Tokens) -> list[bool]:

@@ -14,7 +14,7 @@ from .punctuation import Break
 _FEWEST_WORDS, _MOST_WORDS = 3, 12
 _MARGIN_FRAMES = 15
 # With no punctuation to go by, a pause of this many frames ends a sentence.
-_FULL_STOP_FRAMES = 40
+_FULL_STOP_FRAMES, _SHORT_STOP_FRAMES = 40, 20
 
 
 class Segment(NamedTuple):
@@ -27,8 +27,7 @@ class Segment(NamedTuple):
 
 def is_one_part(breaks: Sequence[Break]) -> bool:
     """Whether a prompt with these breaks is rated whole, however it is read."""
-    inner = breaks[_FEWEST_WORDS - 1 : -_FEWEST_WORDS]
-    return len(breaks) <= _MOST_WORDS and Break.SENTENCE not in inner
+    return len(breaks) <= _MOST_WORDS and Break.SENTENCE not in breaks[:-1]
 
 
 def split_reading(
@@ -39,20 +38,16 @@ def split_reading(
     groups, waiting = [], [said]
     while waiting:
         group = waiting.pop()
+        places = []
+        for i, (before, after) in enumerate(pairwise(group), 1):
+            kind = max(breaks[before.word : after.word])
+            pause, room = after.start - before.stop, min(i, len(group) - i)
+            # With no pause after it, a full stop may be that of "Dr."
+            is_stop = kind == Break.SENTENCE and pause >= _SHORT_STOP_FRAMES
+            if room >= _FEWEST_WORDS or is_stop:
+                places.append((kind, pause, room, i))
         # Of equal places, the one nearest the middle.
-        kind, pause, _, cut = max(
-            (
-                (
-                    max(breaks[before.word : after.word]),
-                    after.start - before.stop,
-                    room,
-                    i,
-                )
-                for i, (before, after) in enumerate(pairwise(group), 1)
-                if (room := min(i, len(group) - i)) >= _FEWEST_WORDS
-            ),
-            default=(Break.NONE, 0, 0, 0),
-        )
+        kind, pause, _, cut = max(places, default=(Break.NONE, 0, 0, 0))
         if (
             kind == Break.SENTENCE
             or len(group) > _MOST_WORDS

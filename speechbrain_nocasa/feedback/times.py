@@ -15,8 +15,10 @@ _QUIET, _ABOVE_NOISE, _LOUDEST_QUIET = -45.0, 6.0, -18.0
 _LEAD, _LONGEST_LEAD, _LONGEST_TAIL = 2, 20, 22
 # Between words with no silence, a frame nearer the spike is worth this many dB.
 _NEARNESS = 2.0
+# A dip is no better for being deeper than this, as a stop's closure is.
+_DEEPEST_DIP = -26.0
 # A shorter silence may be the closure of a word's last stop.
-_CLOSURE = 6
+_CLOSURE, _SHORTEST_SILENCE = 6, 4
 # Inside a word a sound lasts until the next, or before a pause just past its
 # spike.
 _LONGEST_SOUND, _TAIL = 12, 3
@@ -61,11 +63,12 @@ def _word_edges(levels: np.ndarray, spikes: Sequence[Span]) -> list[Span]:
     edges = []
     for n, ((_, stop), (first, _)) in enumerate(pairwise(ends)):
         quiet = stop + np.flatnonzero(is_quiet[stop:first])
-        if len(quiet):
+        is_inner = 0 < n < len(spikes)
+        if len(quiet) >= (_SHORTEST_SILENCE if is_inner else 1):
             runs = np.split(quiet, np.flatnonzero(np.diff(quiet) > 1) + 1)
             silence = max(runs, key=lambda run: min(len(run), _CLOSURE))
             end, start = silence[0], quiet[-1] + 1
-        elif 0 < n < len(spikes):
+        elif is_inner:
             end = start = _dip(levels, stop, first)
         else:
             end, start = first, stop
@@ -80,5 +83,6 @@ def _dip(levels: np.ndarray, stop: int, first: int) -> int:
     """Return the likeliest frame at which one word runs into the next."""
     frames = np.arange(min(stop, first), first + 1).clip(max=len(levels) - 1)
     around = (levels[frames] + levels[(frames - 1).clip(0)]) / 2
+    around = around.clip(_DEEPEST_DIP)
     distance = np.abs(frames - (first - _LEAD))
     return int(frames[(around + _NEARNESS * distance).argmin()])

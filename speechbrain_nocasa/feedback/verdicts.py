@@ -34,6 +34,8 @@ _STRESS_COST = 5
 _GUESS_ALLOWANCE = 1.8
 # Nor is it sure which sounds are a word's, beside an insertion.
 _BLUR_ALLOWANCE = 0.4
+# The most that a word which seems skipped may have, as a share of the best.
+_SLURRED = 0.65
 
 
 class _Judged(NamedTuple):
@@ -134,14 +136,17 @@ class VerdictRules:
         """Return the feedback on a word that was passed over.
 
         One that raters have `judged` in its place may only have been slurred,
-        which experts credit. It keeps their scores, up to half marks.
+        which experts credit. It keeps their scores, but does not pass.
         """
         names = self.reader.vocabulary.decode(word.variants[0])
         marks, scores = [(name, 0.0) for name in names if name != " "], None
         if judged and judged.scores:
-            scores = {k: min(v, BEST / 2) for k, v in judged.scores.items()}
+            scores = {
+                k: min(v, _SLURRED * BEST) for k, v in judged.scores.items()
+            }
             marks = [
-                (u.unit, min(u.score, BEST_PHONE / 2)) for u in judged.units
+                (u.unit, min(u.score, _SLURRED * BEST_PHONE))
+                for u in judged.units
             ]
         units = tuple(
             UnitFeedback(
