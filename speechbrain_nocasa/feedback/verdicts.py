@@ -279,14 +279,15 @@ class VerdictRules:
         heard = names.get(int(alignment.instead[place].argmax()))
         shares = chance * alignment.instead[place]
         shares[token] = 1 - chance
+        order, chances = shares.argsort()[::-1][:_LIKELIEST], shares.tolist()
         likeliest = tuple(
             LikelySound(
                 name := names.get(t),
                 name and self.reader.ipa(name),
-                _round(shares[t]),
+                _round(chances[t]),
             )
-            for t in shares.argsort()[::-1][:_LIKELIEST].tolist()
-            if shares[t] >= _LEAST_LIKELY
+            for t in order.tolist()
+            if chances[t] >= _LEAST_LIKELY
         )
         return UnitFeedback(
             names[token],

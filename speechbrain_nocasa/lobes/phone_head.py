@@ -36,8 +36,10 @@ class Standardizer(nn.Module):
     def project(self, rows: Tensor, layer: nn.Linear, dropout: float) -> Tensor:
         """Return `layer` of the standardised rows, less some of their channels.
 
-        Both go into the weights, as they would cost more on the rows.
+        Both go into the weights, unless they would cost less on the rows.
         """
+        if not self.training and len(rows) < layer.out_features:
+            return layer(self(rows))
         weight = layer.weight * F.dropout(1 / self.std, dropout, self.training)
         with torch.autocast(rows.device.type, enabled=False):
             bias = layer.bias - weight @ self.mean
