@@ -1,6 +1,7 @@
 """Finds the reading in a recording: where it is, and how far it got."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..audio import SAMPLE_RATE
@@ -18,8 +19,8 @@ from .review import is_off_prompt
 # runs on longer after a spike than before one, which has this share of a pause.
 _MARGIN, _BEFORE = 0.9, 0.42
 _CLEAR_MATCH = 0.6
-# A recording that ends this soon after a word, with this many unread, was
-# stopped. A reader who gives up or skips leaves more silence.
+# A recording that ends this soon after a word, or within the reader's longest
+# pause, was stopped if this many are unread. Giving up leaves more silence.
 _STOP_SECONDS, _STOP_WORDS = 1.0, 4
 # A word that ends this near to a cut is only a part of one, unless it fits
 # within so many nats a unit.
@@ -83,9 +84,13 @@ def recorded_part(followed: Followed) -> tuple[range, Reading]:
     )
     first, stop = heard[0].word if is_cut_first else 0, heard[-1].word + 1
     silence = take.bounds.stop / SAMPLE_RATE - frames.times[heard[-1].stop]
+    pauses = [
+        frames.times[after.start] - frames.times[before.stop]
+        for before, after in pairwise(heard)
+    ]
     seems_stopped = (
         frames.seconds >= SHORTEST_TIMED
-        and silence < _STOP_SECONDS
+        and silence < max([_STOP_SECONDS, *pauses])
         and len(take.words) - stop >= _STOP_WORDS
     )
     if not (take.timed or is_cut_last or seems_stopped):

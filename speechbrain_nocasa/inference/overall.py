@@ -13,11 +13,11 @@ from ..lobes.network import Rating
 from ..models.calibration import shortfall
 from ..models.pronunciation import PronunciationModel
 
-# No rater hears a pause between two parts, so it is charged here. In a phrase,
-# each second is worth about what it costs in a rated sentence. At punctuation
-# it is nearly free, up to some seconds.
-_PAUSE_COST, _FREE_PAUSE_COST = 1.0, 0.04
-_FREE_SECONDS = {Break.NONE: 0.25, Break.PHRASE: 1.0, Break.SENTENCE: 2.0}
+# No rater hears a pause between two parts, so it is charged here. Past some
+# seconds, one in a sentence costs about what it would if it were heard. Any
+# other costs a very little, as the pace already tells of it.
+_PAUSE_COST, _FREE_PAUSE_COST = 1.0, 0.08
+_FREE_SECONDS = {Break.NONE: 0.25, Break.PHRASE: 1.0, Break.SENTENCE: np.inf}
 
 
 def pause_cost(
@@ -30,7 +30,7 @@ def pause_cost(
         kind = max(breaks[last.word : first.word])
         free = _FREE_SECONDS[kind if is_punctuated else Break.SENTENCE]
         seconds = frames.times[first.start] - frames.times[last.stop]
-        cost += _FREE_PAUSE_COST * min(seconds, free)
+        cost += _FREE_PAUSE_COST * np.log1p(np.clip(seconds, 0, free))
         cost += _PAUSE_COST * np.log1p(max(seconds - free, 0))
     return float(cost / len(segments))
 

@@ -204,7 +204,7 @@ def test_a_passage_scores_as_its_sentences_and_pauses_never_help(scorer):
     mean = np.mean([result.scores["total"] for result in alone])
     totals = [passage.scores["total"] for passage in passages]
     assert totals == pytest.approx([mean] * 3, abs=0.35)
-    assert passages[2].scores["fluency"] < passages[0].scores["fluency"] - 0.3
+    assert passages[2].scores["fluency"] < passages[0].scores["fluency"]
 
 
 def test_other_talk_leaves_the_result_as_it_was(scorer):
