@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..models.calibration import Calibration
+from ..models.calibration import Logistic
 from ..results import Insertion
 from ..text.prompts import PromptReader
 from .frames import Frames
 from .gaps import Gap
-from .reading import HALF_HEARD, Reading
+from .reading import Reading
 
 # At an end of the recording, it is other talk if it has this many sounds, or
 # that many beyond a pause of so many frames.
@@ -45,19 +45,16 @@ def other_talk(gaps: Sequence[Gap], frames: Frames) -> list[Gap]:
 
 
 def inserted(
-    gaps: Sequence[Gap], reading: Reading, calibration: Calibration
+    gaps: Sequence[Gap], reading: Reading, chance: Logistic
 ) -> list[Gap]:
     """Return those that are words, and not stray sounds of their neighbours."""
     is_alone = len(reading.said) == 1
     return [
         gap
         for gap in gaps
-        if calibration.insertion(gap.cues)
-        > (_IF_HELD if _is_held(gap) else 0.5)
+        if chance(gap.cues) > (_IF_HELD if _is_held(gap) else 0.5)
         # Nothing but a pause tells "pen, sill" from "pencil" for "pen".
         and (gap.is_apart or not is_alone)
-        # Judged by GOP, a misread word would pass without what is left of it.
-        and not (calibration.misread and gap.cues.regret_beside > HALF_HEARD)
     ]
 
 

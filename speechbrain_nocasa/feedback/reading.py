@@ -17,8 +17,6 @@ from .search import Graph, cheapest_path
 # In nats: the cost of a wrong or an extra sound. An overconfident model would
 # give far more, and lose its place at a mistake.
 _MISTAKE = 6.0
-# The `regret` of a word of which about half was heard.
-HALF_HEARD = 2.5
 # The share of that for a sound between words, and before or after the reading.
 # Any more, and other talk is taken for a poor try at the prompt's words.
 _BETWEEN, _AROUND = 0.33, 0.28

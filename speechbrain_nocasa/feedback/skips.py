@@ -11,10 +11,12 @@ from ..text.prompts import Tokens, join_words
 from ..text.vocabulary import Vocabulary
 from .attempts import WordAttempt
 from .frames import Frames
-from .reading import HALF_HEARD, Reading, regret, sounds_in, token_costs
+from .reading import Reading, regret, sounds_in, token_costs
 
 # In nats, by which a last attempt must fit its word better than an earlier one.
 _BETTER = 3.0
+# In nats for each unit.
+_HALF_HEARD = 2.5
 # In nats. Leaving a word out must gain this much, past one for each unit and
 # the cost of what lies in its place: a sound in either head, or a loud frame.
 _ABSENT, _ABSENT_THOUGH_CORRECT = 1.0, 6.0
@@ -35,7 +37,7 @@ def is_skipped(
     """
     if len(forms) == 1 or attempt.is_mumbled:
         return False
-    if is_correct and attempt.regret < HALF_HEARD:  # Only to save time.
+    if is_correct and attempt.regret < _HALF_HEARD:  # Only to save time.
         return False
     least = _ABSENT_THOUGH_CORRECT if is_correct else _ABSENT
     return _absence(frames, forms, n, vocabulary) > least

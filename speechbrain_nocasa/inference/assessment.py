@@ -85,7 +85,7 @@ def judge(
     network, calibration = model.scorer, model.calibration
     gaps = [
         gap
-        for gap in inserted(gaps, reading, calibration)
+        for gap in inserted(gaps, reading, calibration.insertion)
         if _is_within(gap.after, recorded, take)
     ]
     spans = [slice(attempt.start, attempt.stop) for attempt in reading.repeats]
