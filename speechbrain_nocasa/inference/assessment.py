@@ -27,7 +27,7 @@ from .listening import SHORTEST_TIMED, Take, refusal
 from .overall import mean_rating, pause_cost, score_fields
 from .review import is_off_prompt, review_reasons
 
-_GOOD_TOTAL = 7
+_GOOD_TOTAL, _NEAR_WORDS = 7, 2
 
 
 def assess(
@@ -114,13 +114,22 @@ def judge(
         pauses = pause_cost(frames, segments, breaks)
         rating = mean_rating(ratings, sizes, pauses)
     words = _every_word(take.words, marked, frames, reading, recorded, rules)
-    skipped = sum(word.verdict == "skipped" for word in words)
+    skipped = [n for n, word in enumerate(words) if word.verdict == "skipped"]
+    # Extra sounds beside missing words are most likely those words, misread.
+    apart = [
+        gap
+        for gap in gaps
+        if all(abs(n - gap.after - 0.5) > _NEAR_WORDS for n in skipped)
+    ]
+    if len(apart) < len(gaps):
+        followed = followed._replace(gaps=apart)
+        return judge(model, rules, followed, recorded, is_free)
     insertions = tuple(describe(gap, frames, rules.reader) for gap in gaps)
     result = PronunciationResult(
         "ok",
         take.prompt,
         words=words,
-        completeness=round(1 - skipped / len(recorded), 3),
+        completeness=round(1 - len(skipped) / len(recorded), 3),
         insertions=insertions,
         other_speech=other_speech,
         measures=_measure(take, words, insertions, breaks),

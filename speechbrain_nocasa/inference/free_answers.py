@@ -77,8 +77,10 @@ class FreeAnswers:
         texts = transcribe(self._whisper, [a.samples for a in answers])
         results = []
         for answer, text in zip(answers, map(sayable, texts), strict=True):
-            take = self._take(answer, text) if text else None
-            result = self._rate(rules, take) if take else self._by_sound(answer)
+            result = self._rate(rules, answer, text)
+            # Nobody skips a word of their own, so Whisper has made it up.
+            if (heard := _less_skipped(result)) != result.transcript:
+                result = self._rate(rules, answer, heard)
             results.append(replace(result, prompt=None))
         return results
 
@@ -90,8 +92,12 @@ class FreeAnswers:
         take = prepare_take(self._model, answer.samples, transcript, words)
         return take if isinstance(take, Take) else None
 
-    def _rate(self, rules: VerdictRules, take: Take) -> PronunciationResult:
+    def _rate(
+        self, rules: VerdictRules, answer: Answer, transcript: str | None
+    ) -> PronunciationResult:
         model = self._model
+        if not (take := self._take(answer, transcript) if transcript else None):
+            return self._by_sound(answer)
         followed = follow_whole(model, take, *listen(model, [take]))
         every = range(len(take.words))
         result = judge(model, rules, followed, every, is_free=True)
@@ -134,3 +140,12 @@ class FreeAnswers:
 
         source = WhisperSource(self._asr, Language.named("English"))
         return Whisper(source).to(self._device).eval()
+
+
+def _less_skipped(result: PronunciationResult) -> str | None:
+    text = result.transcript or ""
+    for word in reversed(result.words or ()):
+        if word.verdict == "skipped":
+            end = word.offset + len(word.text)
+            text = text[: word.offset].rstrip() + text[end:]
+    return text.strip() or None

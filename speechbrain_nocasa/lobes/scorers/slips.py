@@ -27,13 +27,14 @@ _WORD_EDGE, _PHONE_EDGE = math.log(PASS_MARK / (BEST - PASS_MARK)), 0.3
 _RISE, _FALL, _DEEPEST = 3.0, 0.05, 0.55
 _NAMES = ["", *ARPABET.names.values()]
 # By token and token heard. Fluent speakers too say any vowel for a schwa, which
-# is AH, and let an N slide to NG.
+# is AH, and let a nasal take after the next sound.
+_SLIDES = ("N", "NG"), ("M", "N")
 _IS_USUAL = torch.tensor(
     [
         [
             other in NEIGHBOURS.get(own, ())
             and own != "AH"
-            and (own, other) != ("N", "NG")
+            and (own, other) not in _SLIDES
             for other in _NAMES
         ]
         for own in _NAMES
