@@ -23,6 +23,8 @@ _QUIET_SPAN = SAMPLE_RATE // 4
 # `_MOST_LOUD` of speech. Each keeps enough speech to be its own context.
 _PAUSE_DB, _LONG_PAUSE, _SHORT_PAUSE = 22, 32, 8
 _FEWEST_LOUD, _MOST_LOUD = 30, 250
+# The windows of a sound in fast speech, and the sentences that are too many.
+_LOUD_A_SOUND, _RUN_ON = 3, 1.4
 _VAD_FRAME = 512
 _OPENING = 32 * _VAD_FRAME
 # The detector answers a few frames late, which matters in a short word.
@@ -81,26 +83,31 @@ def split_at_pauses(samples: np.ndarray, longest: int) -> list[np.ndarray]:
     return [*pieces, samples]
 
 
-def utterances(samples: np.ndarray, longest: int) -> list[slice]:
+def utterances(
+    samples: np.ndarray, longest: int, sentences: int, sounds: int
+) -> list[slice]:
     """Return a passage's parts, as if each had been recorded and trimmed alone.
 
-    It is cut at long pauses, and where it runs on at short ones. No part has
-    more than `longest` samples.
+    It is cut at long pauses, and at short ones where it runs on for longer than
+    a sentence of its text would, given the text's counts of `sentences` and
+    `sounds`. No part has more than `longest` samples.
 
     Example
     -------
     >>> speech = np.sin(np.arange(32000))
-    >>> parts = utterances(np.r_[speech, np.zeros(32000), speech], 10**6)
-    >>> [round((part.stop - part.start) / 16000, 1) for part in parts]
-    [2.2, 2.2]
+    >>> parts = utterances(np.r_[speech, np.zeros(32000), speech], 10**6, 2, 9)
+    >>> [2.2 < (part.stop - part.start) / 16000 < 2.3 for part in parts]
+    [True, True]
     """
     levels = frame_levels(samples, np.arange(0, len(samples), _WINDOW))
     loud = np.flatnonzero(levels > -_PAUSE_DB)
+    sentence = max(len(loud), _LOUD_A_SOUND * sounds) / sentences
+    most = min(_RUN_ON * sentence, _MOST_LOUD)
     cuts, waiting = [0, len(samples)], [loud]
     while waiting:
         own = waiting.pop()
         pauses = np.diff(own)[_FEWEST_LOUD:-_FEWEST_LOUD]
-        least = _SHORT_PAUSE if len(own) > _MOST_LOUD else _LONG_PAUSE
+        least = _SHORT_PAUSE if len(own) > most else _LONG_PAUSE
         if len(pauses) and pauses.max() >= least:
             n = _FEWEST_LOUD + 1 + int(pauses.argmax())
             cuts.append(int(own[n - 1] + own[n]) // 2 * _WINDOW)

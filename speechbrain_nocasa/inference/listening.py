@@ -13,7 +13,7 @@ from ..audio.activity import frame_levels, utterances
 from ..audio.quality import Quality, judge_quality
 from ..errors import InputError
 from ..feedback.frames import Frames
-from ..feedback.punctuation import find_breaks
+from ..feedback.punctuation import Break, find_breaks
 from ..feedback.segments import is_one_part
 from ..intake import REASONS
 from ..limits import CLIP_SECONDS
@@ -135,14 +135,16 @@ def listen(model: PronunciationModel, takes: Sequence[Take]) -> list[Frames]:
 
 def _parts(network: CTCNetwork, take: Take) -> list[slice]:
     seconds = len(take.samples) / SAMPLE_RATE
+    breaks = find_breaks(take.prompt, take.words)
     if network.rates_whole_clips:
         is_whole = seconds <= CLIP_SECONDS
     else:
-        breaks = find_breaks(take.prompt, take.words)
         is_whole = is_one_part(breaks) and seconds <= _LONGEST_SENTENCE
     if is_whole:
         return [slice(0, len(take.samples))]
-    return utterances(take.samples, _PIECE_SAMPLES)
+    sentences = breaks.count(Break.SENTENCE)
+    sounds = sum(len(word.variants[0]) for word in take.words)
+    return utterances(take.samples, _PIECE_SAMPLES, sentences, sounds)
 
 
 def _with_silence(piece: Encoded, frames: int) -> Encoded:

@@ -17,6 +17,7 @@ from speechbrain_nocasa import InputError, PronunciationScorer
 from speechbrain_nocasa.audio import quality
 from speechbrain_nocasa.feedback.frames import Frames
 from speechbrain_nocasa.feedback.reading import Likeness, Reading, WordAttempt
+from speechbrain_nocasa.inference import assessment
 
 CORPUS = ROOT / "tests/samples/speechocean762"
 TAKE = CORPUS / "WAVE/SPEAKER0004/000040001.WAV"
@@ -120,6 +121,7 @@ def test_the_moved_model_gives_the_test_stages_scores(
 
     # A random head cannot follow a reader.
     monkeypatch.setattr(Frames, "follow", straight_through)
+    monkeypatch.setattr(assessment, "is_skipped", lambda *_: False)
     monkeypatch.setattr(quality, "_MARGIN", 0)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     moved = shutil.copytree(finished / "model", tmp_path / "model")

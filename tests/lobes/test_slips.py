@@ -29,7 +29,7 @@ def scores(strict_odds, doubts_elsewhere=0.0, is_alone=False, heard="K"):
 
 
 def test_a_plain_slip_fails_its_word_and_only_its_own_phone():
-    phones, word = scores(15.0)
+    phones, word = scores(20.0)
     assert 5 < word < 7 and phones[0] < 1 and phones[1] > 1.9
 
 

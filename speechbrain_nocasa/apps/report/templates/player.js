@@ -4,9 +4,16 @@
 const MARGIN = 0.05;
 let playing = null;
 
-function play(audio, start, end = Infinity) {
+async function play(audio, start, end = Infinity) {
   if (playing?.audio !== audio) playing?.audio.pause();
   const own = (playing = { audio, end });
+  // Firefox may start at 0 if it is told to seek before it has loaded.
+  if (!audio.readyState) {
+    audio.preload = "auto";
+    audio.load();
+    await new Promise((loaded) => audio.addEventListener("loadedmetadata", loaded, { once: true }));
+    if (playing !== own) return;
+  }
   audio.currentTime = start;
   // It is refused only if something else has been pressed meanwhile.
   audio.play().then(() => follow(own), () => {});
