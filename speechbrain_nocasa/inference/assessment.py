@@ -61,9 +61,9 @@ def unless_drowned(
     """Refuse a recording if noise may be what made its result poor."""
     # A level of a scale says nothing of how good it is.
     scores = {} if result.probabilities else result.scores or {}
-    is_good = {word.verdict for word in result.words or ()} - {
-        "unrecorded"
-    } == {"correct"} and float(scores.get("total", _GOOD_TOTAL)) >= _GOOD_TOTAL
+    verdicts = {word.verdict for word in result.words or ()} - {"unrecorded"}
+    total = float(scores.get("total", _GOOD_TOTAL))
+    is_good = verdicts == {"correct"} and total >= _GOOD_TOTAL
     if is_good or network.rates_whole_clips or not take.quality.is_drowned:
         return result
     message = "the speech cannot be heard over the noise"
