@@ -110,8 +110,25 @@ def _with_retries(
                 frames = int(onsets[0]), int(onsets[-1]) + 1
                 every.append(WordAttempt(word.word, word.tokens, *frames))
                 break
+        else:
+            if before and after:
+                every += _restart(before, after, heard, onsets.tolist())
         every += [after] if after else []
     return every
+
+
+def _restart(
+    before: WordAttempt, after: WordAttempt, heard: Tokens, onsets: list[int]
+) -> list[WordAttempt]:
+    """Return the two attempts between the words of "the (bed, the) bad"."""
+    split = len(heard) - len(before.tokens)
+    likeness = LCSseq.normalized_similarity(heard, after.tokens + before.tokens)
+    if split < 1 or likeness < _LIKE:
+        return []
+    return [
+        after._replace(start=onsets[0], stop=onsets[split - 1] + 1),
+        before._replace(start=onsets[split], stop=onsets[-1] + 1),
+    ]
 
 
 def _last_in_order(

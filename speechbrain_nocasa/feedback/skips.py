@@ -20,6 +20,8 @@ _HALF_HEARD = 2.5
 # In nats. Leaving a word out must gain this much, past one for each unit and
 # the cost of what lies in its place: a sound in either head, or a loud frame.
 _ABSENT, _ABSENT_THOUGH_CORRECT = 1.0, 6.0
+# With this many sounds in both heads, for each unit and in all, it was misread.
+_ANOTHER_WORD, _FEWEST_SOUNDS = 1.5, 4
 _SOUND, _LOUD_FRAME, _MOST_GAIN = 1.5, 0.2, 6.0
 
 
@@ -78,6 +80,8 @@ def _absence(
     )
     sounds = [sounds_in(head.numpy(), vocabulary)[room] >= 0 for head in heads]
     units = len(forms[n])
+    if np.sum(sounds) >= max(_ANOTHER_WORD * units, _FEWEST_SOUNDS):
+        return -np.inf
     gain = min(float(with_it - without), _MOST_GAIN * units) - units
     left = _SOUND * np.sum(sounds) + _LOUD_FRAME * frames.is_loud[room].sum()
     return float(gain - left)

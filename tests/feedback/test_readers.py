@@ -87,6 +87,7 @@ def test_a_longer_word_is_no_insertion_beside_a_lone_prompt():
     "said, verdict, is_corrected",
     [
         ("we saw the bed. the bad dog", "correct", True),
+        ("we saw the bed. tha bad dog", "correct", True),
         ("we saw the bed. bad dog", "correct", True),
         ("we saw the ba. bad dog", "correct", True),
         ("we saw the bad. bad dog", "correct", False),
@@ -107,6 +108,11 @@ def test_a_word_left_out_is_skipped_however_short(index):
     prompt = "I had a cup of tea"
     result = in_phones(" ".join(sounds), prompt)
     assert faults(result) == [(prompt.split()[index], "skipped")]
+
+
+def test_a_short_word_put_for_another_is_misread_and_not_skipped():
+    result = in_phones("W IY S AO K AE T R AH N", "we saw dog run")
+    assert faults(result) == [("dog", "mispronounced")]
 
 
 def test_a_long_pause_is_marked_only_inside_a_phrase(monkeypatch):
