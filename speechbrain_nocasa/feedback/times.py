@@ -10,6 +10,8 @@ Span = tuple[int, int]
 
 # In dB. A frame is quiet this far below loud speech, or this near to the noise.
 _QUIET, _ABOVE_NOISE, _LOUDEST_QUIET = -45.0, 6.0, -18.0
+# Speech that was cut close and padded may have no noise, only weak sounds.
+_DIGITAL_SILENCE, _LOUDEST_IF_CUT = -75.0, -35.0
 # In frames: how long a sound usually runs before its spike, and the most that
 # a word does before its first and after its last.
 _LEAD, _LONGEST_LEAD, _LONGEST_TAIL = 2, 20, 22
@@ -51,9 +53,11 @@ def sound_edges(
 
 def _quiet_level(levels: np.ndarray) -> float:
     """Return the level below which a recording's frames have no speech."""
-    heard = levels[levels > levels.min()] if np.ptp(levels) else levels
-    noise = float(np.percentile(heard, 5))
-    return min(max(_QUIET, noise + _ABOVE_NOISE), _LOUDEST_QUIET)
+    heard = levels[levels > _DIGITAL_SILENCE]
+    noise = float(np.percentile(heard, 5)) if len(heard) else _QUIET
+    is_cut_close = len(heard) < len(levels)
+    loudest = _LOUDEST_IF_CUT if is_cut_close else _LOUDEST_QUIET
+    return min(max(_QUIET, noise + _ABOVE_NOISE), loudest)
 
 
 def _word_edges(levels: np.ndarray, spikes: Sequence[Span]) -> list[Span]:
