@@ -342,20 +342,25 @@ def rated(sentence: RatedSentence, key: str = "total") -> float:
     return sentence.ratings[key][0]
 
 
-def main() -> None:
-    names = [n for n, f in vars(Trials).items() if callable(f) and n[0] != "_"]
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_trials(kind: type, parser: argparse.ArgumentParser) -> None:
+    """Print the figures of a class's public methods, as the options ask."""
+    names = [n for n, f in vars(kind).items() if callable(f) and n[0] != "_"]
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", help="by default the English model")
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--split", default="test", help="of the learners")
     parser.add_argument("--some", type=int, default=100, help="clips to alter")
+    args = parser.parse_args()
+    trials = kind(PronunciationScorer.from_pretrained(args.model), args)
+    show(figure for name in args.only for figure in getattr(trials, name)())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--moved-stress", type=Path, help="from make_moved_stress.py"
     )
-    args = parser.parse_args()
-    trials = Trials(PronunciationScorer.from_pretrained(args.model), args)
-    show(figure for name in args.only for figure in getattr(trials, name)())
+    run_trials(Trials, parser)
 
 
 if __name__ == "__main__":

@@ -12,11 +12,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-from figures import Figure, share, show
-from hearing import GOOD, RECIPE, rated
+from figures import Figure, share
+from hearing import GOOD, RECIPE, rated, run_trials
 from make_moved_stress import VOICES, Piper, symbols_of
 
 from speechbrain_nocasa import PronunciationScorer
@@ -249,18 +248,5 @@ def worst(name: str, values: Sequence[float] | np.ndarray) -> Figure:
     return Figure(name, value, len(values))
 
 
-def main() -> None:
-    names = [n for n, f in vars(Trials).items() if callable(f) and n[0] != "_"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", help="by default the English model")
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--split", default="test", help="of the learners")
-    parser.add_argument("--some", type=int, default=100, help="clips to alter")
-    args = parser.parse_args()
-    trials = Trials(PronunciationScorer.from_pretrained(args.model), args)
-    show(figure for name in args.only for figure in getattr(trials, name)())
-
-
 if __name__ == "__main__":
-    main()
+    run_trials(Trials, argparse.ArgumentParser(description=__doc__))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..lobes.encoder import Encoded
@@ -71,6 +73,19 @@ class Frames:
         """Follow the reader through a prompt."""
         log_probs = self.encoded.log_probs[0].cpu().numpy()
         return follow(log_probs, words, vocabulary, self.is_loud)
+
+    def log_likelihood(self, tokens: Sequence[int], blank: int) -> float:
+        """Return the tokens', as the mean over the heads."""
+        heads = torch.cat([self.encoded.log_probs, self.encoded.strictest])
+        losses = F.ctc_loss(
+            heads.cpu().transpose(0, 1),
+            torch.tensor([tokens] * len(heads)),
+            torch.tensor([len(self)] * len(heads)),
+            torch.tensor([len(tokens)] * len(heads)),
+            blank,
+            reduction="none",
+        )
+        return -float(losses.mean())
 
     def part(self, start: int, stop: int, at_least: int) -> Self:
         """Return some frames, stretched if they are too few for their words."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from ..lobes.alignment import align
 from ..text.prompts import Tokens, join_words
@@ -15,14 +14,14 @@ from .reading import Reading, regret, sounds_in, token_costs
 
 # In nats, by which a last attempt must fit its word better than an earlier one.
 _BETTER = 3.0
-# In nats for each unit.
+# In nats for each unit. A correct word that fits better than this was said.
 _HALF_HEARD = 2.5
 # In nats. Leaving a word out must gain this much, past one for each unit and
 # the cost of what lies in its place: a sound in either head, or a loud frame.
 _ABSENT, _ABSENT_THOUGH_CORRECT = 1.0, 6.0
+_SOUND, _LOUD_FRAME, _MOST_GAIN = 1.5, 0.2, 6.0
 # With this many sounds in both heads, for each unit and in all, it was misread.
 _ANOTHER_WORD, _FEWEST_SOUNDS = 1.5, 4
-_SOUND, _LOUD_FRAME, _MOST_GAIN = 1.5, 0.2, 6.0
 
 
 def is_skipped(
@@ -39,7 +38,7 @@ def is_skipped(
     """
     if len(forms) == 1 or attempt.is_mumbled:
         return False
-    if is_correct and attempt.regret < _HALF_HEARD:  # Only to save time.
+    if is_correct and attempt.regret < _HALF_HEARD:
         return False
     least = _ABSENT_THOUGH_CORRECT if is_correct else _ABSENT
     return _absence(frames, forms, n, vocabulary) > least
@@ -54,23 +53,16 @@ def _absence(
         for some in (forms, forms[:n], forms[n + 1 :])
     )
     rest = join_words([*forms[:n], *forms[n + 1 :]], vocabulary)
-    heads = torch.cat([frames.encoded.log_probs, frames.encoded.strictest])
-    heads, counts = heads.cpu(), torch.tensor([len(frames)] * 2)
+    heads = torch.cat(
+        [frames.encoded.log_probs, frames.encoded.strictest]
+    ).cpu()
     with_it, without = (
-        F.ctc_loss(
-            heads.transpose(0, 1),
-            torch.tensor([tokens] * 2),
-            counts,
-            torch.tensor([len(tokens)] * 2),
-            vocabulary.blank,
-            reduction="none",
-        ).mean()
-        for tokens in (every, rest)
+        frames.log_likelihood(own, vocabulary.blank) for own in (every, rest)
     )
     [starts], [stops] = align(
         heads[:1],
         torch.tensor([rest]),
-        counts[:1],
+        torch.tensor([len(frames)]),
         torch.tensor([len(rest)]),
         vocabulary.blank,
     )
@@ -82,7 +74,7 @@ def _absence(
     units = len(forms[n])
     if np.sum(sounds) >= max(_ANOTHER_WORD * units, _FEWEST_SOUNDS):
         return -np.inf
-    gain = min(float(with_it - without), _MOST_GAIN * units) - units
+    gain = min(without - with_it, _MOST_GAIN * units) - units
     left = _SOUND * np.sum(sounds) + _LOUD_FRAME * frames.is_loud[room].sum()
     return float(gain - left)
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from ..errors import InputError
 from ..feedback.frames import Frames
@@ -38,24 +37,14 @@ def weigh_options(
     frames: Frames, options: Options, vocabulary: Vocabulary
 ) -> dict[str, float]:
     """Return each text's probability, supposing that one of them was said."""
-    encoded = frames.encoded
-    heads = torch.cat([encoded.log_probs, encoded.strictest]).cpu()
     likelihoods = []
     for words in options.values():
         said = [word.variants[0] for word in words]
         for attempt in frames.follow(words, vocabulary).said:
             said[attempt.word] = attempt.tokens
         tokens = join_words(said, vocabulary)
-        losses = F.ctc_loss(
-            heads.transpose(0, 1),
-            torch.tensor([tokens] * len(heads)),
-            torch.tensor([len(frames)] * len(heads)),
-            torch.tensor([len(tokens)] * len(heads)),
-            vocabulary.blank,
-            reduction="none",
-        )
-        likelihoods.append(-losses.mean())
-    chances = torch.stack(likelihoods).double().softmax(0)
+        likelihoods.append(frames.log_likelihood(tokens, vocabulary.blank))
+    chances = torch.tensor(likelihoods, dtype=torch.double).softmax(0)
     return dict(zip(options, chances.tolist(), strict=True))
 
 
