@@ -7,7 +7,7 @@ let playing = null;
 async function play(audio, start, end = Infinity) {
   if (playing?.audio !== audio) playing?.audio.pause();
   const own = (playing = { audio, end });
-  // Firefox may start at 0 if it is told to seek before it has loaded.
+  // Firefox may start at 0 unless it has loaded, and has finished seeking.
   if (!audio.readyState) {
     audio.preload = "auto";
     audio.load();
@@ -15,6 +15,10 @@ async function play(audio, start, end = Infinity) {
     if (playing !== own) return;
   }
   audio.currentTime = start;
+  if (audio.seeking) {
+    await new Promise((there) => audio.addEventListener("seeked", there, { once: true }));
+    if (playing !== own) return;
+  }
   // It is refused only if something else has been pressed meanwhile.
   audio.play().then(() => follow(own), () => {});
 }
