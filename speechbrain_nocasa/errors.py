@@ -29,11 +29,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        # By path, as the project's name is not ours on PyPI.
-        source = Path(__file__).parents[1]
-        command = (
-            f'pip install -e "{source}[{extra}]"'
-            if (source / "setup.cfg").is_file()
-            else f'in the project\'s source folder, pip install ".[{extra}]"'
-        )
-        raise InputError(f"this needs {module}: {command}") from error
+        raise InputError(
+            f"this needs {module}: {install_command(extra)}"
+        ) from error
+
+
+def install_command(extra: str) -> str:
+    """Say how to install an extra: by path, as the name is not ours on PyPI."""
+    source = Path(__file__).parents[1]
+    if (source / "setup.cfg").is_file():
+        return f'pip install -e "{source}[{extra}]"'
+    return f'in the project\'s source folder, pip install ".[{extra}]"'

@@ -26,6 +26,8 @@ _FEWEST_LOUD, _MOST_LOUD = 30, 250
 # The windows of a sound in fast speech, and the sentences that are too many.
 _LOUD_A_SOUND, _RUN_ON = 3, 1.4
 _VAD_FRAME = 512
+# So many samples show a recording's level.
+_ENOUGH = 16 * SAMPLE_RATE
 _OPENING = 32 * _VAD_FRAME
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
@@ -144,7 +146,7 @@ def has_speech(samples: np.ndarray, threshold: float = 0.5) -> bool:
     # It never looks ahead, and most recordings are settled by their opening.
     return any(
         _frame_probabilities(samples, up_to).max() >= threshold
-        for up_to in (_OPENING, None)
+        for up_to in (_OPENING, 8 * _OPENING, None)
     )
 
 
@@ -160,8 +162,7 @@ def trim_to_speech(samples: np.ndarray) -> np.ndarray:
 def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
     """Return the start and end of each stretch of speech, in seconds.
 
-    Silero VAD tells speech from noise, and loudness sharpens its edges. If it
-    hears none, the whole recording is one stretch.
+    Silero VAD tells speech from noise, and loudness sharpens its edges.
     """
     frames = samples[: len(samples) // _HOP * _HOP].reshape(-1, _HOP)
     heard = _frame_probabilities(samples) >= 0.5
@@ -179,7 +180,7 @@ def speech_spans(samples: np.ndarray) -> list[tuple[float, float]]:
             for start, stop in edges.reshape(-1, 2).tolist()
             if stop - start >= _SHORTEST_SPAN_HOPS
         ]
-    return spans or [(0.0, max(len(samples), _HOP) / SAMPLE_RATE)]
+    return spans
 
 
 def frame_levels(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -201,10 +202,11 @@ def _frame_probabilities(
 ) -> np.ndarray:
     if not len(samples) or not np.ptp(samples):
         return np.zeros(1)
-    centred = samples - samples.mean()
+    mean, some = samples.mean(), samples[:: len(samples) // _ENOUGH + 1]
+    sizes = np.abs((some if np.ptp(some) else samples) - mean)
     # Not by the peak, or one click would hide a quiet child.
-    level = np.percentile(np.abs(centred[centred != 0]), 99)
-    levelled = np.clip(centred * (0.3 / level), -1, 1)
+    level = np.percentile(sizes[sizes != 0], 99)
+    levelled = np.clip((samples[:up_to] - mean) * (0.3 / level), -1, 1)
     padded = np.pad(levelled, (0, _VAD_DELAY)).astype(np.float32)
     return _detector().audio_forward(padded[:up_to])
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, groupby
+from numbers import Real
 from typing import Any, BinaryIO
 
 import av
@@ -25,6 +26,7 @@ _PADDING_SECONDS = 0.3
 _INVERTED = -0.5
 # Samples at a time. A codec's own frames are so short that Python would show.
 _BLOCK = 2**15
+_NOT_FINITE = "it has NaN or infinite samples"
 _TOO_LONG = "it is longer than the limit of {} s"
 
 
@@ -71,8 +73,61 @@ def load_audio(
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name}: {reason}") from error
     if not np.isfinite(samples).all():
-        raise InputError(f"cannot read {name}: it has NaN or infinite samples")
+        raise InputError(f"cannot read {name}: {_NOT_FINITE}")
     return samples
+
+
+class LiveAudio:
+    """Gathers arrays as they come, into what `load_audio` gives for them all.
+
+    Example
+    -------
+    >>> audio = LiveAudio()
+    >>> audio.add(np.zeros(4000), 8000), audio.add(np.zeros(4000), 8000)
+    (None, None)
+    >>> audio.seconds, audio.end().shape
+    (1.0, (16000,))
+    """
+
+    def __init__(self, longest: float = RECORDING_SECONDS) -> None:
+        self._longest, self._rate, self._count = longest, SAMPLE_RATE, 0
+        self._resampler = _to_float(SAMPLE_RATE, block=None)
+        self._pieces: list[np.ndarray] = []
+
+    @property
+    def seconds(self) -> float:
+        """How much has come."""
+        return self._count / self._rate
+
+    def add(self, array: Any, rate: int) -> None:
+        """Take more samples, or raise an `InputError` and stay as before."""
+        try:
+            samples = _mono(array, rate)
+            if self._count and int(rate) != self._rate:
+                raise ValueError(f"its rate went from {self._rate} to {rate}")
+            if self._count + len(samples) > self._longest * rate:
+                raise ValueError(_TOO_LONG.format(self._longest))
+            if not np.isfinite(samples).all():
+                raise ValueError(_NOT_FINITE)
+        except ValueError as error:
+            raise InputError(f"cannot read the recording: {error}") from error
+        if len(samples):
+            self._rate, self._count = int(rate), self._count + len(samples)
+            self._resample(_frame(samples, self._rate))
+
+    def so_far(self) -> np.ndarray:
+        """Return the samples, less the millisecond that is being resampled."""
+        self._pieces = [_join(self._pieces)]
+        return self._pieces[0]
+
+    def end(self) -> np.ndarray:
+        """Return all the samples. No more can be added."""
+        self._resample(None)
+        return self.so_far()
+
+    def _resample(self, frame: av.AudioFrame | None) -> None:
+        resampled = self._resampler.resample(frame)
+        self._pieces += [own.to_ndarray()[0] for own in resampled]
 
 
 def encode_audio(
@@ -119,10 +174,12 @@ def _frame(samples: np.ndarray, rate: int) -> av.AudioFrame:
     return frame
 
 
-def _to_float(rate: int | None = None) -> av.AudioResampler:
+def _to_float(
+    rate: int | None = None, block: int | None = _BLOCK
+) -> av.AudioResampler:
     # A resampler's thread pool outlives it until garbage is collected, and
     # hangs a forked data loader that collects it.
-    return av.AudioResampler("flt", rate=rate, frame_size=_BLOCK, threads=1)
+    return av.AudioResampler("flt", rate=rate, frame_size=block, threads=1)
 
 
 def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
@@ -130,10 +187,17 @@ def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _from_array(longest: float, array: Any, rate: int) -> np.ndarray:
+    samples = _mono(array, rate)
+    if len(samples) > longest * rate:
+        raise ValueError(_TOO_LONG.format(longest))
+    return resample(samples, int(rate))
+
+
+def _mono(array: Any, rate: int) -> np.ndarray:
     samples = np.asarray(array)
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "if":
         raise ValueError("samples must be a 1-D or 2-D array of signed numbers")
-    if not 4000 <= rate <= 384000:
+    if not isinstance(rate, Real) or not 4000 <= rate <= 384000:
         raise ValueError(f"{rate} is not a sample rate in Hz")
     if samples.dtype.kind == "i":
         samples = samples / -float(np.iinfo(samples.dtype).min)
@@ -141,9 +205,7 @@ def _from_array(longest: float, array: Any, rate: int) -> np.ndarray:
         axis = int(np.argmin(samples.shape))
         signs = _polarities(_scatter(np.moveaxis(samples, axis, 1)))
         samples = (samples * np.expand_dims(signs, 1 - axis)).mean(axis)
-    if len(samples) > longest * rate:
-        raise ValueError(_TOO_LONG.format(longest))
-    return resample(samples.ravel().astype(np.float32), int(rate))
+    return samples.ravel().astype(np.float32)
 
 
 def _decode(file: BinaryIO, longest: float) -> np.ndarray:

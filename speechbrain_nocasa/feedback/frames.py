@@ -69,10 +69,15 @@ class Frames:
         """[T] which are as loud as a vowel."""
         return self.levels > -_VOWEL_RANGE
 
-    def follow(self, words: Sequence[Word], vocabulary: Vocabulary) -> Reading:
-        """Follow the reader through a prompt."""
+    def follow(
+        self,
+        words: Sequence[Word],
+        vocabulary: Vocabulary,
+        goes_on: bool = False,
+    ) -> Reading:
+        """Follow the reader through a prompt, as `follow` does."""
         log_probs = self.encoded.log_probs[0].cpu().numpy()
-        return follow(log_probs, words, vocabulary, self.is_loud)
+        return follow(log_probs, words, vocabulary, self.is_loud, goes_on)
 
     def log_likelihood(self, tokens: Sequence[int], blank: int) -> float:
         """Return the tokens', as the mean over the heads."""

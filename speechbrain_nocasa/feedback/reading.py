@@ -23,6 +23,8 @@ _BETWEEN, _AROUND = 0.33, 0.28
 # But so little takes an unclear reader for other talk. It is raised unless it
 # keeps this share of the words that the full cost finds.
 _FOR_UNCLEAR, _KEPT = 0.6, 0.8
+# The most that it costs to stop early, however much is left.
+_STOP = 50.0
 _UNITS_TO_TELL, _SOUNDS_TO_TELL = 8, 12
 # Past a sentence, more length is no more evidence than calibration has seen.
 _LONGEST_TELLING = 40
@@ -94,10 +96,12 @@ def follow(
     words: Sequence[Word],
     vocabulary: Vocabulary,
     is_loud: np.ndarray | None = None,
+    goes_on: bool = False,
 ) -> Reading:
     """Follow a reader through a prompt, given [T, V] emissions.
 
-    `is_loud` marks the frames that are as loud as speech, if that is known.
+    `is_loud` marks the frames that are as loud as speech, if that is known. If
+    the reading `goes_on` after these frames, it may be at any word.
 
     Example
     -------
@@ -118,10 +122,10 @@ def follow(
         ]
         for w in words
     ]
-    graph = _graph(forms)
-    cost, path = cheapest_path(costs, waiting, graph, 1.0, 1.0)
+    graph, stopping = _graph(forms), 0.0 if goes_on else _STOP
+    cost, path = cheapest_path(costs, waiting, graph, 1.0, 1.0, stopping)
     for shares in (_BETWEEN, _AROUND), (_FOR_UNCLEAR, _FOR_UNCLEAR):
-        _, choosy = cheapest_path(costs, waiting, graph, *shares)
+        _, choosy = cheapest_path(costs, waiting, graph, *shares, stopping)
         if len({w for w, *_ in choosy}) >= _KEPT * len({w for w, *_ in path}):
             path = choosy
             break
@@ -141,7 +145,9 @@ def follow(
         sounds[attempt.start : attempt.stop] = -1
 
     backwards = [[tokens[::-1] for tokens in own] for own in forms[::-1]]
-    control, _ = cheapest_path(costs, waiting, _graph(backwards), 1.0, 1.0)
+    control, _ = cheapest_path(
+        costs, waiting, _graph(backwards), 1.0, 1.0, stopping
+    )
     lead = min((control - cost) / min(units, heard), _MISTAKE)
     likeness = Likeness(
         _match(said, sounds, units),
@@ -184,7 +190,12 @@ def room_between(
     forms = [[tokens] for tokens in (before, after) if tokens]
     waiting = _MISTAKE * (sounds_in(log_probs, vocabulary) >= 0)
     _, path = cheapest_path(
-        token_costs(log_probs), waiting, _graph(forms), _BETWEEN, _BETWEEN
+        token_costs(log_probs),
+        waiting,
+        _graph(forms),
+        _BETWEEN,
+        _BETWEEN,
+        _STOP,
     )
     if [word for word, *_ in path] != [*range(len(forms))]:
         return None

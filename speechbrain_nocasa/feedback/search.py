@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..lobes.gop.compiling import cached_kernel
+from ..lobes.gop.compiling import Kernel
 
 WORDS_BEHIND, WORDS_AHEAD = 64, 192
 # In nats: for a jump, and for each unit that it passes.
 _SKIP, _SKIP_UNIT = 8.0, 1.0
 _RETURN, _RETURN_UNIT = 3.0, 0.2
-# The most that it costs to stop early, however much is left.
-_STOP = 50.0
 # For each frame inside a word, so that it does not reach into other speech.
 _STRETCH = 0.02
 
@@ -38,13 +36,14 @@ class Graph(NamedTuple):
     word_starts: np.ndarray
 
 
-@cached_kernel
+@Kernel
 def cheapest_path(
     costs: np.ndarray,
     waiting: np.ndarray,
     graph: Graph,
     between: float,
     around: float,
+    stopping: float,
 ) -> tuple[float, list[tuple[int, int, int, int]]]:
     """Return its cost, and its words as (word, variant, first frame, end).
 
@@ -59,6 +58,8 @@ def cheapest_path(
     between, around : float
         The share of `waiting` that is paid between words, and before the first
         or after the last.
+    stopping : float
+        The most that it costs to stop early, however much is left.
     """
     tokens, variant_starts, word_starts = graph
     frames, words = len(costs), len(word_starts) - 1
@@ -119,8 +120,8 @@ def cheapest_path(
     t, j = frames, lows[frames] + band
     total = junction[j]
     reader = lows[t] + int(np.argmin(junction[lows[t] : j + 1]))
-    if junction[reader] + _STOP < total:
-        j, total = reader, junction[reader] + _STOP
+    if junction[reader] + stopping < total:
+        j, total = reader, junction[reader] + stopping
     while t > 0:
         place = source[t, j - lows[t]]
         j = lows[t] + place
@@ -128,12 +129,13 @@ def cheapest_path(
             t -= 1
         else:
             j -= 1
-            path.append((j, int(variant[t, place]), int(entry[t, place]), t))
-            t = entry[t, place]
+            start = int(entry[t, place])
+            path.append((int(j), int(variant[t, place]), start, t))
+            t = start
     return total, path[::-1]
 
 
-@cached_kernel
+@Kernel
 def _jump(junction: np.ndarray, sizes: np.ndarray, source: np.ndarray) -> None:
     """Lower each junction's cost by the best jump to it, noting from where."""
     before = junction.copy()

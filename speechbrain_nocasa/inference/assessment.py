@@ -1,11 +1,15 @@
 """From one recording's frames to its result."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from ..audio import SAMPLE_RATE
+from ..audio.activity import speech_spans
 from ..feedback.alignment import WordAlignment
 from ..feedback.frames import Frames
+from ..feedback.gaps import Gap
 from ..feedback.insertions import describe, inserted
 from ..feedback.punctuation import Break, find_breaks, place_pauses
 from ..feedback.reading import Reading
@@ -14,8 +18,9 @@ from ..feedback.skips import is_skipped, self_corrections
 from ..feedback.verdicts import VerdictRules
 from ..fluency.measures import reading_measures
 from ..fluency.miscues import feedback_miscues
-from ..fluency.timing import measure_timing
+from ..fluency.timing import Timing, timing_of
 from ..limits import CLIP_SECONDS
+from ..lobes.cancelling import stop_if_cancelled
 from ..lobes.network import CTCNetwork, Rating, Words
 from ..models.pronunciation import PronunciationModel
 from ..results import Insertion, Measures, PronunciationResult, WordFeedback
@@ -24,6 +29,7 @@ from ..text.vocabulary import frames_needed
 from .following import Followed, follow_take, recorded_part
 from .forms import rate_best_forms
 from .listening import SHORTEST_TIMED, Take, refusal
+from .memo import content_key, recall
 from .overall import mean_rating, pause_cost, score_fields
 from .review import is_off_prompt, review_reasons
 
@@ -88,51 +94,40 @@ def judge(
         for gap in inserted(gaps, reading, calibration.insertion)
         if _is_within(gap.after, recorded, take)
     ]
-    spans = [slice(attempt.start, attempt.stop) for attempt in reading.repeats]
-    last_attempts = frames.without(
-        [(span, span) for span in spans] + [gap.spans for gap in gaps],
-        network.vocabulary.blank,
-    )
     breaks = find_breaks(take.prompt, take.words)
     segments = split_reading(frames, reading.said, breaks)
-    blurred = {gap.after + side for gap in gaps for side in (0, 1)}
-    marked: dict[int, WordFeedback] = {}
-    ratings, sizes = [], []
-    for segment in segments:
-        own, rating = _mark(
-            network, rules, take.words, last_attempts, segment, blurred
-        )
-        marked |= own
-        ratings.append(rating)
-        sizes.append(sum(len(attempt.tokens) for attempt in segment.said))
+    # The voice detector has a core to itself while the words are rated.
+    with ThreadPoolExecutor(1) as beside:
+        timing = beside.submit(_time_speech, take)
+        while True:
+            marked, ratings = _mark_all(
+                network, rules, followed, segments, gaps
+            )
+            words = _every_word(
+                take.words, marked, frames, reading, recorded, rules
+            )
+            if len(apart := _apart_from_skips(gaps, words)) == len(gaps):
+                break
+            gaps = apart
 
     # The network has already counted a skip against the words that it saw.
     covered = 1 if is_free else len(marked) / len(recorded)
     if network.rates_whole_clips and frames.seconds <= CLIP_SECONDS:
         rating, covered = network.rate(frames.encoded, _usual(take.words)), 1
     else:
+        sizes = [sum(len(a.tokens) for a in own.said) for own in segments]
         pauses = pause_cost(frames, segments, breaks)
         rating = mean_rating(ratings, sizes, pauses)
-    words = _every_word(take.words, marked, frames, reading, recorded, rules)
-    skipped = [n for n, word in enumerate(words) if word.verdict == "skipped"]
-    # Extra sounds beside missing words are most likely those words, misread.
-    apart = [
-        gap
-        for gap in gaps
-        if all(abs(n - gap.after - 0.5) > _NEAR_WORDS for n in skipped)
-    ]
-    if len(apart) < len(gaps):
-        followed = followed._replace(gaps=apart)
-        return judge(model, rules, followed, recorded, is_free)
+    skipped = sum(word.verdict == "skipped" for word in words)
     insertions = tuple(describe(gap, frames, rules.reader) for gap in gaps)
     result = PronunciationResult(
         "ok",
         take.prompt,
         words=words,
-        completeness=round(1 - len(skipped) / len(recorded), 3),
+        completeness=round(1 - skipped / len(recorded), 3),
         insertions=insertions,
         other_speech=other_speech,
-        measures=_measure(take, words, insertions, breaks),
+        measures=_measure(timing.result(), words, insertions, breaks),
         **score_fields(model, rating, covered),
     )
     reasons = (
@@ -140,6 +135,18 @@ def judge(
         *review_reasons(result, reading, calibration, take.timed),
     )
     return replace(result, needs_review=bool(reasons), review_reasons=reasons)
+
+
+def _apart_from_skips(
+    gaps: Sequence[Gap], words: Sequence[WordFeedback]
+) -> list[Gap]:
+    """Extra sounds beside missing words are most likely those, misread."""
+    skipped = [n for n, word in enumerate(words) if word.verdict == "skipped"]
+    return [
+        gap
+        for gap in gaps
+        if all(abs(n - gap.after - 0.5) > _NEAR_WORDS for n in skipped)
+    ]
 
 
 def _is_within(after: int, recorded: range, take: Take) -> bool:
@@ -153,10 +160,36 @@ def _usual(words: Sequence[Word]) -> Words:
     return [word.variants[0] for word in words]
 
 
+def _mark_all(
+    network: CTCNetwork,
+    rules: VerdictRules,
+    followed: Followed,
+    segments: Sequence[Segment],
+    gaps: Sequence[Gap],
+) -> tuple[dict[int, WordFeedback], list[Rating]]:
+    """Mark the last attempt at each word, and rate each segment."""
+    take, frames, reading, *_ = followed
+    spans = [slice(attempt.start, attempt.stop) for attempt in reading.repeats]
+    last_attempts = frames.without(
+        [(span, span) for span in spans] + [gap.spans for gap in gaps],
+        network.vocabulary.blank,
+    )
+    blurred = {gap.after + side for gap in gaps for side in (0, 1)}
+    marked, ratings = {}, []
+    for segment in segments:
+        stop_if_cancelled()
+        own, rating = _mark(
+            network, rules, take, last_attempts, segment, blurred
+        )
+        marked.update(own)
+        ratings.append(rating)
+    return marked, ratings
+
+
 def _mark(
     network: CTCNetwork,
     rules: VerdictRules,
-    words: Sequence[Word],
+    take: Take,
     frames: Frames,
     segment: Segment,
     blurred: set[int],
@@ -167,8 +200,16 @@ def _mark(
     part = frames.part(
         start, stop, frames_needed(join_words(forms, vocabulary))
     )
-    asked = [words[attempt.word] for attempt in said]
-    tokens, rating = rate_best_forms(network, part, asked, forms)
+    asked = [take.words[attempt.word] for attempt in said]
+    heard = part.encoded.log_probs, part.encoded.strictest
+    tokens, rating = recall(
+        take.memo,
+        (
+            *(content_key(head[0].cpu().numpy()) for head in heard),
+            *zip((word.offset for word in asked), forms, strict=True),
+        ),
+        partial(rate_best_forms, network, part, asked, forms),
+    )
     alignment = WordAlignment(part, tokens, vocabulary, rating.evidence)
     marked = {}
     places = [n for n, attempt in enumerate(said) if attempt.word in blurred]
@@ -208,15 +249,24 @@ def _every_word(
     return tuple(feedback)
 
 
+def _time_speech(take: Take) -> Timing:
+    spans = []
+    for part in take.parts:
+        samples = take.samples[part]
+        start = float(take.first_sample + part.start) / SAMPLE_RATE
+        own = recall(
+            take.memo, content_key(samples), partial(speech_spans, samples)
+        )
+        spans += [(start + first, start + last) for first, last in own]
+    return timing_of(spans, len(take.samples))
+
+
 def _measure(
-    take: Take,
+    timing: Timing,
     words: Sequence[WordFeedback],
     insertions: Sequence[Insertion],
     breaks: Sequence[Break],
 ) -> Measures:
-    timing = measure_timing(
-        take.samples, start=float(take.first_sample / SAMPLE_RATE)
-    )
     pauses = place_pauses(timing.pauses, words, breaks)
     return reading_measures(
         replace(timing, pauses=pauses), feedback_miscues(words, insertions)

@@ -47,7 +47,7 @@ def follow_take(
     """
     whole = follow_whole(model, take, frames)
     talk = other_talk(whole.gaps, frames)
-    if not talk or model.scorer.rates_whole_clips:
+    if not talk or take.goes_on or model.scorer.rates_whole_clips:
         return whole
     start, end = 0.0, take.bounds.stop / SAMPLE_RATE
     cut_ends = [*take.quality.cut_ends]
@@ -118,6 +118,6 @@ def follow_whole(
 ) -> Followed:
     """Follow the reader through all of a take."""
     vocabulary = model.intake.vocabulary
-    reading = frames.follow(take.words, vocabulary)
+    reading = frames.follow(take.words, vocabulary, take.goes_on)
     gaps = [*find_gaps(frames, reading, vocabulary)]
     return Followed(take, frames, reading, gaps)

@@ -17,11 +17,13 @@ from ..feedback.punctuation import Break, find_breaks
 from ..feedback.segments import is_one_part
 from ..intake import REASONS
 from ..limits import CLIP_SECONDS
+from ..lobes.cancelling import stop_if_cancelled
 from ..lobes.encoder import Encoded
 from ..lobes.network import CTCNetwork
 from ..models.pronunciation import PronunciationModel
 from ..results import PronunciationResult, Status
 from ..text.prompts import Word
+from .memo import Memo, content_key
 
 # How much audio is run through the model at one time.
 BATCH_SAMPLES = 30 * SAMPLE_RATE
@@ -42,6 +44,12 @@ class Take(NamedTuple):
         What they were trimmed from, and where that is in the recording.
     timed : bool
         Whether the reader is known to have been stopped.
+    parts : list of slice
+        The samples that are heard together. Between them is silence.
+    memo : Memo or None
+        A stream's.
+    goes_on : bool
+        Whether more of the recording is still to come.
     """
 
     prompt: str
@@ -52,6 +60,9 @@ class Take(NamedTuple):
     untrimmed: np.ndarray
     bounds: range
     timed: bool
+    parts: list[slice]
+    memo: Memo | None
+    goes_on: bool = False
 
 
 def refusal(status: Status, prompt: str | None) -> PronunciationResult:
@@ -65,6 +76,7 @@ def prepare_take(
     prompt: str,
     words: list[Word],
     timed: bool = False,
+    memo: Memo | None = None,
     first_sample: int = 0,
 ) -> Take | PronunciationResult:
     """Trim and check a recording, or return the result that refuses it."""
@@ -83,8 +95,18 @@ def prepare_take(
     padded = np.pad(samples[kept], (before, after))
     bounds = range(first_sample, first_sample + len(samples))
     first_sample += kept.start - before
+    parts = _parts(model.scorer, padded, prompt, words)
     return Take(
-        prompt, words, padded, quality, first_sample, samples, bounds, timed
+        prompt,
+        words,
+        padded,
+        quality,
+        first_sample,
+        samples,
+        bounds,
+        timed,
+        parts,
+        memo,
     )
 
 
@@ -95,7 +117,13 @@ def crop_take(
     first, stop = np.rint(SAMPLE_RATE * np.array([start, end])).astype(int)
     samples = take.untrimmed[first:stop]
     return prepare_take(
-        model, samples, take.prompt, take.words, take.timed, int(first)
+        model,
+        samples,
+        take.prompt,
+        take.words,
+        take.timed,
+        take.memo,
+        int(first),
     )
 
 
@@ -105,19 +133,9 @@ def listen(model: PronunciationModel, takes: Sequence[Take]) -> list[Frames]:
     The backbone hears each sound in the light of all the rest, and at a cost
     that is quadratic. So a sentence sounds as it would alone only if it is.
     """
-    network, intake = model.scorer, model.intake
-    parts = [_parts(network, take) for take in takes]
-    prompts = [torch.tensor(intake.tokens(take.words)) for take in takes]
-    encoded = _encode(
-        network,
-        [
-            (torch.from_numpy(take.samples[part]), tokens)
-            for take, own, tokens in zip(takes, parts, prompts, strict=True)
-            for part in own
-        ],
-    )
-    heard = []
-    for take, own in zip(takes, parts, strict=True):
+    intake, encoded, heard = model.intake, encode_parts(model, takes), []
+    for take in takes:
+        own = take.parts
         edges = [edge for part in own for edge in (part.start, part.stop)]
         # The frames of each part, and of the silence after it.
         counts = np.diff([*edges, edges[-1]]) // _SILENT_FRAME
@@ -133,18 +151,36 @@ def listen(model: PronunciationModel, takes: Sequence[Take]) -> list[Frames]:
     return heard
 
 
-def _parts(network: CTCNetwork, take: Take) -> list[slice]:
-    seconds = len(take.samples) / SAMPLE_RATE
-    breaks = find_breaks(take.prompt, take.words)
+def encode_parts(
+    model: PronunciationModel, takes: Sequence[Take]
+) -> Iterator[Encoded]:
+    """Give the frames of each part of each take, from any memo that has it."""
+    network, pieces = model.scorer, []
+    for take in takes:
+        tokens = torch.tensor(model.intake.tokens(take.words))
+        pieces += [(take.samples[part], tokens) for part in take.parts]
+    if (memo := takes[0].memo) is None:
+        yield from _encode(network, pieces)
+        return
+    for samples, tokens in pieces:
+        if (key := content_key(samples)) not in memo.encoded:
+            [memo.encoded[key]] = _encode(network, [(samples, tokens)])
+        yield memo.encoded[key]
+
+
+def _parts(
+    network: CTCNetwork, samples: np.ndarray, prompt: str, words: list[Word]
+) -> list[slice]:
+    seconds, breaks = len(samples) / SAMPLE_RATE, find_breaks(prompt, words)
     if network.rates_whole_clips:
         is_whole = seconds <= CLIP_SECONDS
     else:
         is_whole = is_one_part(breaks) and seconds <= _LONGEST_SENTENCE
     if is_whole:
-        return [slice(0, len(take.samples))]
+        return [slice(0, len(samples))]
     sentences = breaks.count(Break.SENTENCE)
-    sounds = sum(len(word.variants[0]) for word in take.words)
-    return utterances(take.samples, _PIECE_SAMPLES, sentences, sounds)
+    sounds = sum(len(word.variants[0]) for word in words)
+    return utterances(samples, _PIECE_SAMPLES, sentences, sounds)
 
 
 def _with_silence(piece: Encoded, frames: int) -> Encoded:
@@ -155,12 +191,14 @@ def _with_silence(piece: Encoded, frames: int) -> Encoded:
 
 
 def _encode(
-    network: CTCNetwork, pieces: Sequence[tuple[Tensor, Tensor]]
+    network: CTCNetwork, pieces: Sequence[tuple[np.ndarray, Tensor]]
 ) -> Iterator[Encoded]:
     step = max(BATCH_SAMPLES // max(len(piece) for piece, _ in pieces), 1)
     for first in range(0, len(pieces), step):
         group, prompts = zip(*pieces[first : first + step], strict=True)
-        batch = network.encode(network.encoder.frozen_part(group), prompts)
+        stop_if_cancelled()
+        frozen = network.encoder.frozen_part([*map(torch.from_numpy, group)])
+        batch = network.encode(frozen, prompts)
         for row, length in enumerate(batch.lengths.tolist()):
             own = batch.clip(row, slice(length))
             if not own.log_probs.isfinite().all():

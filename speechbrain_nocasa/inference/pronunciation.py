@@ -1,7 +1,7 @@
 """Scores the pronunciation of recordings."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Self
@@ -9,6 +9,7 @@ from typing import Self
 import torch
 
 from ..audio import Recording, load_audio
+from ..audio.decoding import LiveAudio
 from ..errors import InputError
 from ..feedback.verdicts import VerdictRules
 from ..limits import CLIP_SECONDS, RECORDING_SECONDS
@@ -25,6 +26,7 @@ from .batches import score_in_batches
 from .devices import usable_device
 from .free_answers import Answer, FreeAnswers
 from .listening import BATCH_SAMPLES, Take, listen, prepare_take
+from .stream import Stream
 
 
 class PronunciationScorer:
@@ -56,6 +58,9 @@ class PronunciationScorer:
         self.scale = model.scale
         self.gives_ratings = model.scorer.gives_ratings
         self.gives_feedback = model.scorer.gives_feedback
+        self._longest = (
+            RECORDING_SECONDS if self.gives_feedback else CLIP_SECONDS
+        )
         self.language = model.intake.language
         self.model, self._language_is_assumed = model, False
         self._network = model.scorer.to(device).eval()
@@ -125,18 +130,38 @@ class PronunciationScorer:
         timed: bool = False,
     ) -> list[PronunciationResult]:
         """Score each recording as `score` would. A bad one fails alone."""
-        rules = VerdictRules(
-            self.model.intake.reader, self.model.calibration, strictness
-        )
         none = [None] * len(recordings)
         return score_in_batches(
             partial(self._admit, timed),
-            partial(self._rate, rules),
+            self._rater(strictness),
             BATCH_SAMPLES,
             recordings,
             none if prompts is None else prompts,
             none if pronunciations is None else pronunciations,
         )
+
+    def stream(
+        self,
+        prompt: str,
+        pronunciations: Pronunciations | None = None,
+        strictness: float = DEFAULT_STRICTNESS,
+        timed: bool = False,
+    ) -> Stream:
+        """Start to score a reading as it comes. The arguments are `score`'s.
+
+        Example
+        -------
+        >>> reading = scorer.stream("We call it bear.")  # doctest: +SKIP
+        >>> for samples in microphone:  # doctest: +SKIP
+        ...     settled = reading.feed(samples, 48000)
+        >>> reading.finish().scores["total"]  # doctest: +SKIP
+        8.3
+        """
+        if prompt is None:
+            raise InputError("a stream needs the text that will be read")
+        words = self.check_prompt(prompt, pronunciations)
+        rate, audio = self._rater(strictness), LiveAudio(self._longest)
+        return Stream(self.model, rate, audio, prompt, words, timed)
 
     @torch.inference_mode()
     def choose(
@@ -204,11 +229,16 @@ class PronunciationScorer:
             if prompt is None:
                 return self._free_answers.admit(recording)
             words = self.check_prompt(prompt, pronunciations)
-            longest = RECORDING_SECONDS if self.gives_feedback else CLIP_SECONDS
-            samples = load_audio(recording, longest)
+            samples = load_audio(recording, self._longest)
         except InputError as error:
             return PronunciationResult("error", prompt, message=str(error))
         return prepare_take(self.model, samples, prompt, words, timed)
+
+    def _rater(self, strictness: float) -> Callable[[Sequence], list]:
+        reader, calibration = self.model.intake.reader, self.model.calibration
+        return partial(
+            self._rate, VerdictRules(reader, calibration, strictness)
+        )
 
     @torch.inference_mode()
     def _rate(

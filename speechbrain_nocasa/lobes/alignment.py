@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .gop.compiling import cached_kernel
+from .gop.compiling import Kernel
 
 # Keeps a path open through emissions of probability zero.
 _LOWEST = -1e4
@@ -40,7 +40,7 @@ def align(
     return starts, stops
 
 
-@cached_kernel
+@Kernel
 def _viterbi(
     log_probs: np.ndarray, tokens: np.ndarray, blank: int
 ) -> np.ndarray:
@@ -64,5 +64,5 @@ def _viterbi(
             if s % 2:
                 spans[0, s // 2] = t
                 spans[1, s // 2] = max(spans[1, s // 2], t + 1)
-            s -= steps[t, s]
+            s -= int(steps[t, s])
     return spans

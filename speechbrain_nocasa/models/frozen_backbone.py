@@ -1,6 +1,6 @@
 """Backbones whose weights never change, so that model folders can share one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..lobes.tapped import TappedEncoder
-from ..storage.fingerprints import weights_fingerprint
+from ..storage.fingerprints import sample_fingerprint
 from .backbone import Backbone
-from .compiled.encoder import CompiledEncoder
+from .compiled.encoder import compiled_encoder
 from .heads import own_backbone
 
 _COMPILABLE = "wav2vec2"
@@ -36,19 +36,15 @@ class CompiledTaps(TappedEncoder):
 
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width]."""
-        states = (
-            self._graph[0].frozen_part([c.cpu() for c in clips])
-            if clips
-            else []
-        )
+        states = self._compiled([c.cpu() for c in clips]) if clips else []
         return [own.half().to(self.model.device) for own in states]
 
     @cached_property
-    def _graph(self) -> tuple[CompiledEncoder]:
-        # In a tuple, or it would be taken for a part of the network.
+    def _compiled(self) -> Callable[[Sequence[Tensor]], list[Tensor]]:
         load = partial(TappedEncoder, self.backbone, self.taps)
         identity: tuple = _fingerprint(self), self.options, []
-        return (CompiledEncoder(self.backbone.source, load, identity),)
+        graph = compiled_encoder(self.backbone.source, load, identity)
+        return (graph or super()).frozen_part
 
 
 def encoder_facts(
@@ -92,17 +88,20 @@ def open_encoder(folder: Path, config: dict, exact: bool, device: str) -> Any:
     load = partial(_tapped, source, folder, config)
     if config["encoder"]["lora_layers"]:
         return load()
-    copied = [h for name, h in config["files"].items() if "backbone/" in name]
-    identity = config["fingerprint"], config["encoder"], copied
+    identity = encoder_identity(config)
     is_compiled = config["compiled"] and not exact
     key = repr((source, identity, is_compiled, device))
     encoder = _IN_MEMORY.get(key)
     if encoder is None:
-        encoder = (
-            CompiledEncoder(source, load, identity) if is_compiled else load()
-        )
-        _IN_MEMORY[key] = encoder
+        graph = is_compiled and compiled_encoder(source, load, identity)
+        encoder = _IN_MEMORY[key] = graph or load()
     return encoder
+
+
+def encoder_identity(config: dict) -> tuple:
+    """Return what a model.json says of its encoder's weights and taps."""
+    copied = [h for name, h in config["files"].items() if "backbone/" in name]
+    return config["fingerprint"], config["encoder"], copied
 
 
 def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
@@ -116,6 +115,4 @@ def _tapped(source: str, folder: Path, config: dict) -> TappedEncoder:
 def _fingerprint(encoder: TappedEncoder) -> str:
     """Hash a sample of each of the backbone's own tensors, which is quick."""
     weights = encoder.model.base_model.parameters()
-    return weights_fingerprint(
-        p.flatten()[:1024] for p in weights if not p.requires_grad
-    )
+    return sample_fingerprint(p for p in weights if not p.requires_grad)

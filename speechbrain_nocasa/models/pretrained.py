@@ -39,15 +39,15 @@ def load_pretrained(
         location = str(Path(source, "backbone").absolute())
     method = getattr(transformers, class_name).from_pretrained
     load = partial(method, location, trust_remote_code=False, **options)
-    with _naming_faults(what, source), _quietly():
+    with naming_faults(what, source), _quietly():
         # A tokenizer would load from part of its files.
-        return load() if "Tokenizer" in class_name else _cache_first(load)
+        return load() if "Tokenizer" in class_name else cache_first(load)
 
 
 def load_adapter(model: Any, code: str, source: str) -> None:
     """Put one language's adapter and CTC head into a multilingual model."""
-    with _naming_faults(f"{code} adapter of", source), _quietly():
-        _cache_first(partial(model.load_adapter, code))
+    with naming_faults(f"{code} adapter of", source), _quietly():
+        cache_first(partial(model.load_adapter, code))
 
 
 def save_pretrained(folder: Path, *parts: Any) -> None:
@@ -62,7 +62,8 @@ def public_name(source: str) -> str:
     return Path(source).resolve().name if Path(source).exists() else source
 
 
-def _cache_first(load: Callable[..., Any]) -> Any:
+def cache_first(load: Callable[..., Any]) -> Any:
+    """Call a loader of the hub's, offline if its files are on disk."""
     # With no network, the hub is tried for half a minute.
     with suppress(OSError):
         return load(local_files_only=True)
@@ -70,7 +71,8 @@ def _cache_first(load: Callable[..., Any]) -> Any:
 
 
 @contextmanager
-def _naming_faults(what: str, source: str) -> Iterator[None]:
+def naming_faults(what: str, source: str) -> Iterator[None]:
+    """Turn a loader's errors into an `InputError` that names the model."""
     try:
         yield
     # A missing vocabulary surfaces as a TypeError, and weights of the wrong

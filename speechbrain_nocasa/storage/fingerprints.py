@@ -34,6 +34,11 @@ def weights_fingerprint(weights: Iterable["Tensor"]) -> str:
     return digest.hexdigest()[:_DIGITS]
 
 
+def sample_fingerprint(weights: Iterable["Tensor"]) -> str:
+    """Hash only the first values of each tensor, which is quick."""
+    return weights_fingerprint(own.flatten()[:1024] for own in weights)
+
+
 def file_fingerprint(path: str | Path) -> str:
     """Hash a file's content."""
     with open(path, "rb") as file:

@@ -39,8 +39,8 @@ print("done")
 READ_ONLY = """
 from speechbrain_nocasa.feedback import search
 from speechbrain_nocasa.lobes import alignment
-from speechbrain_nocasa.lobes.gop.compiling import cached_kernel
-print(cached_kernel(lambda x: x + 1)(1))
+from speechbrain_nocasa.lobes.gop.compiling import Kernel
+print(Kernel(lambda x: x + 1)(1))
 """
 
 

@@ -4,7 +4,7 @@ import argparse
 import gc
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from .options import (
 )
 
 AUDIO = "a recording in any usual format"
+_SENTENCE_SECONDS, _SENTENCE_CHARACTERS = 20, 250
 
 
 def add_score(commands: Any) -> None:
@@ -85,9 +86,10 @@ def _score(args: argparse.Namespace) -> None:
 
     phones = split_pronunciations(args.pronunciations)
     scorer = model_choice(args, args.model, args.asr).open_pronunciation()
-    result = scorer.score(
-        recording, args.prompt, phones, args.strictness, args.timed
-    )
+    with _suited_to(recording, args.prompt):
+        result = scorer.score(
+            recording, args.prompt, phones, args.strictness, args.timed
+        )
     (_print_json if args.json else print_pronunciation)(result)
     if args.textgrid:
         from ...storage.files import replacing
@@ -120,7 +122,8 @@ def _choose(args: argparse.Namespace) -> None:
     from ..terminal import print_choice
 
     scorer = model_choice(args, args.model, None).open_pronunciation()
-    result = scorer.choose(recording, args.texts)
+    with _suited_to(recording, max(args.texts, key=len)):
+        result = scorer.choose(recording, args.texts)
     (_print_json if args.json else print_choice)(result)
 
 
@@ -157,7 +160,8 @@ def _fluency(args: argparse.Namespace) -> None:
     if args.dry_run:
         print(json.dumps(scorer.dry_run(recording, args.prompt), indent=1))
     else:
-        result = scorer.score(recording, args.prompt)
+        with _suited_to(recording, args.prompt):
+            result = scorer.score(recording, args.prompt)
         (_print_json if args.json else print_fluency)(result)
 
 
@@ -166,6 +170,18 @@ def _decode(path: str) -> tuple[Any, int]:
     from ...audio import SAMPLE_RATE, load_audio
 
     return load_audio(path), SAMPLE_RATE
+
+
+def _suited_to(
+    recording: tuple[Any, int], prompt: str | None
+) -> AbstractContextManager:
+    """Spare a sentence the start of numba, which takes seconds at first."""
+    from ...lobes.gop.compiling import without_numba
+
+    samples, rate = recording
+    is_sentence = len(samples) <= _SENTENCE_SECONDS * rate
+    is_sentence &= len(prompt or "") <= _SENTENCE_CHARACTERS
+    return without_numba() if is_sentence else nullcontext()
 
 
 def _print_json(result: Any) -> None:

@@ -10,7 +10,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..padding import valid_mask
-from . import numba_backend, torch_backend
+from . import torch_backend
+from .compiling import uses_numba
 from .limits import LOG_ZERO
 
 Backend = Literal["numba", "torch", "triton"]
@@ -137,16 +138,21 @@ def ctc_edit_scores(
 
 def _recurrence(backend: Backend | None, device: torch.device) -> Callable:
     if backend is None:
-        backend = "numba" if device.type in ("cpu", "mps") else "torch"
+        is_numba = device.type == "mps" or device.type == "cpu" and uses_numba()
+        backend = "numba" if is_numba else "torch"
     if backend == "triton":
         if not find_spec("triton"):
             raise ImportError("this backend needs Triton: pip install triton")
         from . import triton_backend
 
         return triton_backend.recurrence
-    if backend not in ("numba", "torch"):
+    if backend == "numba":
+        from . import numba_backend
+
+        return numba_backend.recurrence
+    if backend != "torch":
         raise ValueError(f"backend is numba, torch or triton, not {backend!r}")
-    return (numba_backend if backend == "numba" else torch_backend).recurrence
+    return torch_backend.recurrence
 
 
 def _check_shapes(log_probs: Tensor, counts: list[Tensor], blank: int) -> None:

@@ -5,6 +5,8 @@ a cumulative sum and a cumulative log-sum-exp solve with no loop over time.
 Time is the last axis throughout.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -136,6 +138,9 @@ def recurrence(
         F.pad(tokens, (0, 1), value=-1),
     )
     step = max(1, CHUNK_ELEMENTS // emissions.numel())
+    fill: Callable = _fill_gaps
+    if emissions.requires_grad:
+        fill = partial(checkpoint, _fill_gaps, use_reentrant=False)
     for width in widths:
         gaps = left.shape[1] - width
         chunks = []
@@ -143,15 +148,13 @@ def recurrence(
             stop = min(start + step, gaps)
             here, there = slice(start, stop), slice(start + width, stop + width)
             chunks.append(
-                checkpoint(
-                    _fill_gaps,
+                fill(
                     emissions,
                     Lattice(*(state[:, here] for state in prefix)),
                     Lattice(*(state[:, there] for state in suffix)),
                     left[:, here],
                     right[:, there],
                     blank,
-                    use_reentrant=False,
                 )
             )
         results.append(torch.cat(chunks, 1))

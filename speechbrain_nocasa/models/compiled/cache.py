@@ -2,16 +2,21 @@
 
 import os
 import time
+import uuid
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from ...storage.files import cache_folder, replacing
+from ...storage.files import cache_folder
 
 # Room for four graphs of the English model's size.
 _KEPT_BYTES = 450_000_000
 # No living process takes this long to write one.
 _DRAFT_SECONDS = 3600
+
+T = TypeVar("T")
 
 
 def find_graph(key: str) -> Path | None:
@@ -25,14 +30,22 @@ def find_graph(key: str) -> Path | None:
     return None
 
 
-def keep_graph(key: str, graph: bytes) -> None:
-    """Store a graph, and make room by dropping those used longest ago."""
-    path = _folder() / f"{key}-{zlib.crc32(graph):08x}.onnx"
-    # A cache that cannot be written only costs time.
-    with suppress(OSError):
-        with replacing(path) as draft:
-            draft.write_bytes(graph)
-        _prune(path, _KEPT_BYTES - len(graph))
+def keep_graph(key: str, write: Callable[[Path], T]) -> T:
+    """Have a graph written, and make room by dropping those used longest ago.
+
+    Raises an `OSError` if the cache cannot be written.
+    """
+    _folder().mkdir(parents=True, exist_ok=True)
+    draft = _folder() / f"{key}.{uuid.uuid4().hex}.part"
+    try:
+        draft.touch()
+        written = write(draft)
+        path = draft.replace(_folder() / f"{key}-{_checksum(draft)}.onnx")
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # Another process may be pruning too.
+        _prune(path, _KEPT_BYTES - path.stat().st_size)
+    return written
 
 
 def _prune(newest: Path, room: int) -> None:

@@ -1,10 +1,11 @@
-"""Runs, and caches, the graph of a `TappedEncoder` that has no adapters."""
+"""Runs the graph of a `TappedEncoder` that has no adapters."""
 
 import json
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
+from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,14 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...errors import install_command
 from ...lobes import encoder, tapped
-from ...storage.fingerprints import code_fingerprint, fingerprint
-from ...storage.runtimes import import_onnxruntime
+from ...lobes.cancelling import stop_if_cancelled
+from ...storage.fingerprints import code_fingerprint
 from .. import backbone as backbone_module
 from ..backbone import Backbone
-from .cache import find_graph, keep_graph
+from .sessions import Exported, open_session
+from .shipped import shipped_session
 
-_LIBRARIES = "onnxruntime", "onnxscript", "torch", "transformers"
+_LIBRARIES = "onnxscript", "torch", "transformers"
 
 
 class CompiledEncoder(nn.Module):
@@ -29,24 +32,13 @@ class CompiledEncoder(nn.Module):
     ---------
     source : str
         Names the backbone.
-    load : callable
-        Gives the encoder, if its graph is not in the cache.
-    identity : object
-        Whose `repr` changes whenever the encoder's weights or taps do.
+    session : onnxruntime.InferenceSession
+        Of its graph.
     """
 
-    def __init__(
-        self,
-        source: str,
-        load: Callable[[], tapped.TappedEncoder],
-        identity: object,
-    ) -> None:
+    def __init__(self, source: str, session: Any) -> None:
         super().__init__()
-        code = code_fingerprint(
-            sys.modules[__package__], backbone_module, encoder, tapped
-        )
-        key = fingerprint(identity, code, *map(version, _LIBRARIES))
-        self._session = _open(find_graph(key) or _build(load(), key))
+        self._session = session
         config = self._session.get_modelmeta().custom_metadata_map["config"]
         self.backbone = Backbone(source)
         self.backbone.config = SimpleNamespace(**json.loads(config))
@@ -55,40 +47,50 @@ class CompiledEncoder(nn.Module):
 
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width]. It runs alone, so no batch shows."""
-        return [
-            torch.from_numpy(self._session.run(None, {"samples": samples})[0])
-            for samples in map(np.asarray, clips)
-        ]
+        states = []
+        for samples in map(np.asarray, clips):
+            stop_if_cancelled()
+            states += self._session.run(None, {"samples": samples})
+        return [*map(torch.from_numpy, states)]
 
     def tap(self, frozen: Sequence[Tensor]) -> list[Tensor]:
         """Return the same, since every tap is frozen."""
         return list(frozen)
 
 
-def _build(exact: tapped.TappedEncoder, key: str) -> bytes:
-    import_onnxruntime()  # Before the exporter can.
+def compiled_encoder(
+    source: str, load: Callable[[], tapped.TappedEncoder], identity: object
+) -> CompiledEncoder | None:
+    """Return a backbone's graph, or None if the exporter is not installed.
+
+    Arguments
+    ---------
+    source : str
+        Names the backbone.
+    load : callable
+        Gives the encoder, if its graph has to be exported.
+    identity : object
+        Whose `repr` changes whenever the encoder's weights or taps do.
+    """
+    if session := shipped_session(source, identity):
+        return CompiledEncoder(source, session)
+    if not find_spec("onnxscript"):
+        print(
+            f"{source} would score twice as fast compiled: "
+            + install_command("compile"),
+            file=sys.stderr,
+        )
+        return None
+    code = code_fingerprint(
+        sys.modules[__package__], backbone_module, encoder, tapped
+    )
+    key = identity, code, *map(version, _LIBRARIES)
+    return CompiledEncoder(source, open_session(key, partial(_export, load)))
+
+
+def _export(load: Callable[[], tapped.TappedEncoder]) -> Exported:
     from .export import export_graph
 
+    exact = load()
     print("Compiling the model for this machine, once.", file=sys.stderr)
-    graph = export_graph(exact)
-    keep_graph(key, graph)
-    return graph
-
-
-def _open(graph: Path | bytes) -> Any:
-    onnxruntime = import_onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.log_severity_level = 4
-    onnxruntime.set_default_logger_severity(3)
-    options.enable_mem_pattern = False  # It keeps a plan for each length.
-    options.add_session_config_entry("session.dynamic_block_base", "4")
-    # Idle threads that spin would take the cores from PyTorch.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(
-        graph,
-        options,
-        ["CPUExecutionProvider"],
-        # Slower than the steps that it joins.
-        disabled_optimizers=["SkipLayerNormFusion"],
-    )
+    return Exported(export_graph(exact), {})

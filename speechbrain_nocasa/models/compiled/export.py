@@ -1,12 +1,10 @@
 """Turns a `TappedEncoder` into an ONNX graph that takes half the work."""
 
-import io
 import json
 import logging
 import warnings
 from typing import Any
 
-import onnx
 import torch
 from torch import Tensor, nn
 
@@ -49,11 +47,12 @@ def export_graph(encoder: TappedEncoder) -> bytes:
             verbose=False,
         )
     assert program is not None
-    graph, file = program.model_proto, io.BytesIO()
-    config = encoder.backbone.config.to_dict()
-    onnx.helper.set_model_props(graph, {"config": json.dumps(config)})
-    onnx.save(graph, file)
-    return file.getvalue()
+    # These hold the paths of the source files, and of the backbone.
+    for part in program.model.graph, *program.model.graph:
+        part.metadata_props.clear()
+    config = encoder.backbone.config.to_dict() | {"_name_or_path": ""}
+    program.model.metadata_props["config"] = json.dumps(config)
+    return program.model_proto.SerializeToString()
 
 
 def _cheapen(base: Any) -> None:

@@ -44,9 +44,7 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        weight = weight.detach().T
-        scales = weight.abs().amax(0).clamp(min=1e-12) / _LARGEST_WEIGHT
-        levels = (weight / scales).round().to(torch.int8).contiguous()
+        levels, scales = quantized(weight.detach())
         self.register_buffer("weight", levels)
         self.register_buffer("scales", scales)
         self.register_buffer("bias", None if bias is None else bias.detach())
@@ -63,6 +61,13 @@ class Int8Linear(nn.Module):
         )
         products = products * peaks
         return products if self.bias is None else products + self.bias
+
+
+def quantized(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Return [inputs, outputs] integers, and each output's scale."""
+    scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
+    levels = (weight / scales[:, None]).round_().to(torch.int8)
+    return levels.T.contiguous(), scales
 
 
 class Int8Convolution(nn.Module):

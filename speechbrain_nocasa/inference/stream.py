@@ -1,0 +1,140 @@
+"""Scores a reading while it is being recorded.
+
+Each pass scores the recording so far, and keeps what it has worked out. So the
+last one, which is `score` itself, finds little left to do.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from ..audio import SAMPLE_RATE
+from ..audio.decoding import LiveAudio
+from ..errors import InputError
+from ..feedback.search import WORDS_AHEAD
+from ..models.pronunciation import PronunciationModel
+from ..results import PronunciationResult, WordFeedback
+from ..text.prompts import Word
+from .listening import Take, encode_parts, prepare_take
+from .memo import Memo, content_key
+
+# In seconds of audio: between passes, and how far back a pass judges.
+_STEP, _WINDOW = 0.3, 15
+# On a slow machine, passes take at most this share of the time.
+_BUSIEST = 0.75
+# What must follow a word that is surely correct, and any other word.
+_SURE_AFTER, _DOUBT_AFTER, _SURE = 0.4, 1.4, 0.9
+
+
+class Stream:
+    """A reading that is under way. `PronunciationScorer.stream` starts one."""
+
+    def __init__(
+        self,
+        model: PronunciationModel,
+        rate: Callable[[Sequence[Take]], list[PronunciationResult]],
+        audio: LiveAudio,
+        prompt: str,
+        words: list[Word],
+        timed: bool,
+    ) -> None:
+        self._model, self._rate, self._audio = model, rate, audio
+        self._prompt, self._words, self._timed = prompt, words, timed
+        self._memo, self._settled = Memo(), list[WordFeedback]()
+        self._last_pass, self._next_pass = 0.0, _STEP
+        self._result: PronunciationResult | None = None
+
+    def feed(self, samples: Any, rate: int) -> tuple[WordFeedback, ...]:
+        """Take the next samples, and return the words that are settled so far.
+
+        Those are the prompt's first words, and later calls only add to them.
+        Samples that raise an `InputError` are left out, and the rest stand.
+
+        Arguments
+        ---------
+        samples : array
+            Of any length, as `score` takes them.
+        rate : int
+            In Hz, and the same in every call.
+        """
+        if self._result:
+            raise InputError("this reading is finished: start a new stream")
+        self._audio.add(samples, rate)
+        now = self._audio.seconds
+        if now >= self._next_pass and self._model.scorer.gives_feedback:
+            started = time.perf_counter()
+            self._judge_so_far()
+            rest = max(_STEP, (time.perf_counter() - started) / _BUSIEST)
+            self._last_pass, self._next_pass = now, now + rest
+        return tuple(self._settled)
+
+    def finish(self) -> PronunciationResult:
+        """Return what `score` gives for all the samples.
+
+        It has heard the whole reading, so it may revise a settled word.
+        """
+        if self._result is None:
+            take = self._take(self._audio.end(), self._timed)
+            [self._result] = (
+                self._rate([take]) if isinstance(take, Take) else [take]
+            )
+            self._memo = Memo()
+        return self._result
+
+    def _take(self, samples: Any, timed: bool) -> Take | PronunciationResult:
+        return prepare_take(
+            self._model, samples, self._prompt, self._words, timed, self._memo
+        )
+
+    def _judge_so_far(self) -> None:
+        take = self._take(self._audio.so_far(), timed=True)
+        if isinstance(take, Take):
+            self._keep_parts(take)
+            first, recent = self._recent(take)
+            [result] = self._rate([recent])
+            self._settle((result.words or ())[len(self._settled) - first :])
+
+    @torch.inference_mode()
+    def _keep_parts(self, take: Take) -> None:
+        """Encode the new parts, and forget those that have since grown."""
+        keys = (content_key(take.samples[part]) for part in take.parts)
+        encoded = encode_parts(self._model, [take])
+        self._memo.encoded = dict(zip(keys, encoded, strict=True))
+
+    def _recent(self, take: Take) -> tuple[int, Take]:
+        """Return the end of a take, and the index of the first word in it."""
+        since = (self._last_pass - _WINDOW) * SAMPLE_RATE - take.first_sample
+        parts = [p for p in take.parts if p.stop > since] or take.parts[-1:]
+        first, quality = 0, take.quality
+        if parts != take.parts:
+            start = (take.first_sample + parts[0].start) / SAMPLE_RATE
+            earlier = (
+                n + 1
+                for n, word in enumerate(self._settled)
+                if word.start is not None and word.start < start
+            )
+            first = min(max(earlier, default=0), len(take.words) - 1)
+            quality = quality._replace(cut_ends=(False, quality.cut_ends[1]))
+        words = take.words[first : len(self._settled) + WORDS_AHEAD]
+        return first, take._replace(
+            words=words, parts=parts, quality=quality, goes_on=True
+        )
+
+    def _settle(self, words: Sequence[WordFeedback]) -> None:
+        """A word that was not heard is settled with the next one that was."""
+        waiting = []
+        for word in words:
+            waiting.append(word)
+            if word.end is None:
+                continue
+            is_sure = all(
+                own.verdict == "correct" and (own.confidence or 0) >= _SURE
+                for own in waiting
+            )
+            needed = _SURE_AFTER if is_sure else _DOUBT_AFTER
+            if self._audio.seconds - word.end < needed:
+                return
+            self._settled += waiting
+            waiting = []
