@@ -5,11 +5,16 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
 
 import httpx2
+import numpy as np
+
+from speechbrain_nocasa.audio import SAMPLE_RATE, load_audio
+from speechbrain_nocasa.corpus import Clip
 
 HEADER = """\
 | Path | Input | Baseline (s) | Ours (s) | Speed-up |
@@ -21,10 +26,27 @@ NOCASA = [
 ]
 
 
-def seconds(function: Callable, *arguments: Any) -> float:
+def timed(function: Callable, *arguments: Any) -> tuple[float, Any]:
     start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def seconds(function: Callable, *arguments: Any) -> float:
+    return timed(function, *arguments)[0]
+
+
+def passage(clips: Sequence[Clip], length: float) -> tuple[np.ndarray, str]:
+    """Join clips, over again if need be, into at most so many seconds."""
+    takes: list[np.ndarray] = []
+    texts = []
+    for clip in cycle(clips):
+        take = load_audio(clip.audio)
+        if sum(map(len, [*takes, take])) > length * SAMPLE_RATE:
+            break
+        takes.append(take)
+        texts.append(f"{clip.text.rstrip('.')}.")
+    return np.concatenate(takes), " ".join(texts)
 
 
 def median_seconds(function: Callable, at_least: float) -> float:

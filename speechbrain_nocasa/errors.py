@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A recording, prompt, table, model or setting cannot be used."""
 
 
+class TooLongError(InputError):
+    """A recording is longer than its limit."""
+
+
 @contextmanager
 def exit_on_input_error() -> Iterator[None]:
     """End a command with the error's message and no traceback."""

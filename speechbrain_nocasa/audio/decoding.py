@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, TooLongError
 from ..limits import RECORDING_SECONDS
 from .damage import check_size, playable_frames
 
@@ -71,7 +71,8 @@ def load_audio(
         ) from error
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {name}: {reason}") from error
+        kind = TooLongError if isinstance(error, TooLongError) else InputError
+        raise kind(f"cannot read {name}: {reason}") from error
     if not np.isfinite(samples).all():
         raise InputError(f"cannot read {name}: {_NOT_FINITE}")
     return samples
@@ -103,17 +104,18 @@ class LiveAudio:
         """Take more samples, or raise an `InputError` and stay as before."""
         try:
             samples = _mono(array, rate)
+            if not len(samples):
+                return
             if self._count and int(rate) != self._rate:
                 raise ValueError(f"its rate went from {self._rate} to {rate}")
             if self._count + len(samples) > self._longest * rate:
-                raise ValueError(_TOO_LONG.format(self._longest))
+                raise TooLongError(_TOO_LONG.format(self._longest))
             if not np.isfinite(samples).all():
                 raise ValueError(_NOT_FINITE)
         except ValueError as error:
             raise InputError(f"cannot read the recording: {error}") from error
-        if len(samples):
-            self._rate, self._count = int(rate), self._count + len(samples)
-            self._resample(_frame(samples, self._rate))
+        self._rate, self._count = int(rate), self._count + len(samples)
+        self._resample(_frame(samples, self._rate))
 
     def so_far(self) -> np.ndarray:
         """Return the samples, less the millisecond that is being resampled."""
@@ -189,7 +191,7 @@ def _join(pieces: Iterable[np.ndarray]) -> np.ndarray:
 def _from_array(longest: float, array: Any, rate: int) -> np.ndarray:
     samples = _mono(array, rate)
     if len(samples) > longest * rate:
-        raise ValueError(_TOO_LONG.format(longest))
+        raise TooLongError(_TOO_LONG.format(longest))
     return resample(samples, int(rate))
 
 
@@ -243,7 +245,7 @@ def _mix(
             for block in _blocks(frames):
                 seconds += len(block) / rate
                 if round(seconds, 3) > limit:
-                    raise ValueError(_TOO_LONG.format(longest))
+                    raise TooLongError(_TOO_LONG.format(longest))
                 if channels > 1:
                     scatter += _scatter(block)
                 pieces.append((block * signs.get(part, 1)).mean(1))

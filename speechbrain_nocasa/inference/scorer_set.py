@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from threading import Lock
 from typing import Generic, TypeVar
 
 from ..errors import InputError
@@ -39,6 +40,7 @@ class ScorerSet(Generic[Scorer]):
             *dict.fromkeys(filter(None, [self.language, *offered]))
         ]
         self._loaded: dict[str, Scorer | str] = {}  # Or why it failed.
+        self._loading = Lock()
 
     def get(self, language: str, offered_only: bool = False) -> Scorer:
         """Return a language's scorer, or raise an `InputError`.
@@ -56,11 +58,12 @@ class ScorerSet(Generic[Scorer]):
         # English that is named is another scorer, which takes made-up words.
         if self._load is None or key == keys[0] != "en":
             return self.default
-        if key not in self._loaded:
-            try:
-                self._loaded[key] = self._load(language)
-            except InputError as error:
-                self._loaded[key] = str(error)
+        with self._loading:
+            if key not in self._loaded:
+                try:
+                    self._loaded[key] = self._load(language)
+                except InputError as error:
+                    self._loaded[key] = str(error)
         if isinstance(scorer := self._loaded[key], str):
             raise InputError(scorer)
         return scorer

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..audio import SAMPLE_RATE
@@ -21,11 +22,11 @@ from .listening import Take, encode_parts, prepare_take
 from .memo import Memo, content_key
 
 # In seconds of audio: between passes, and how far back a pass judges.
-_STEP, _WINDOW = 0.3, 15
+_STEP, _WINDOW = 0.25, 15
 # On a slow machine, passes take at most this share of the time.
 _BUSIEST = 0.75
 # What must follow a word that is surely correct, and any other word.
-_SURE_AFTER, _DOUBT_AFTER, _SURE = 0.4, 1.4, 0.9
+_SURE_AFTER, _DOUBT_AFTER, _SURE = 0.3, 0.75, 0.8
 
 
 class Stream:
@@ -45,6 +46,11 @@ class Stream:
         self._memo, self._settled = Memo(), list[WordFeedback]()
         self._last_pass, self._next_pass = 0.0, _STEP
         self._result: PronunciationResult | None = None
+
+    @property
+    def samples(self) -> np.ndarray:
+        """The recording so far, at 16 kHz."""
+        return self._audio.so_far()
 
     def feed(self, samples: Any, rate: int) -> tuple[WordFeedback, ...]:
         """Take the next samples, and return the words that are settled so far.
@@ -70,12 +76,15 @@ class Stream:
             self._last_pass, self._next_pass = now, now + rest
         return tuple(self._settled)
 
-    def finish(self) -> PronunciationResult:
-        """Return what `score` gives for all the samples.
+    def finish(
+        self, samples: Any = (), rate: int = SAMPLE_RATE
+    ) -> PronunciationResult:
+        """Take any last samples, and return what `score` gives for them all.
 
         It has heard the whole reading, so it may revise a settled word.
         """
         if self._result is None:
+            self._audio.add(samples, rate)
             take = self._take(self._audio.end(), self._timed)
             [self._result] = (
                 self._rate([take]) if isinstance(take, Take) else [take]
@@ -83,13 +92,15 @@ class Stream:
             self._memo = Memo()
         return self._result
 
-    def _take(self, samples: Any, timed: bool) -> Take | PronunciationResult:
+    def _take(
+        self, samples: np.ndarray, timed: bool
+    ) -> Take | PronunciationResult:
         return prepare_take(
             self._model, samples, self._prompt, self._words, timed, self._memo
         )
 
     def _judge_so_far(self) -> None:
-        take = self._take(self._audio.so_far(), timed=True)
+        take = self._take(self.samples, timed=True)
         if isinstance(take, Take):
             self._keep_parts(take)
             first, recent = self._recent(take)

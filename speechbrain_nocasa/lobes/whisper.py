@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ..audio import SAMPLE_RATE
 from ..errors import InputError
 from .augment import BlockMasking
+from .cancelling import stop_if_cancelled
 from .lora import add_lora
 from .sources import PretrainedWhisper
 from .thin_padding import accept_frame_weights, thin_padding
@@ -184,6 +185,7 @@ class Whisper(nn.Module):
             places = places[kept]
         states = states + places[: states.shape[1]]
         for layer in encoder.layers:
+            stop_if_cancelled()
             states = layer(states, weights)
             yield states, weights
 

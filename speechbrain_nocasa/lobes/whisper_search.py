@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from .cancelling import stop_if_cancelled
 from .sources import PretrainedWhisper
 
 # No child repeats a phrase so often, and Whisper then never stops.
@@ -32,6 +33,7 @@ def greedy_search(
     inputs = torch.tensor([source.start] * len(texts), device=states.device)
     cache = None
     while texts:
+        stop_if_cancelled()
         decoded = model.model.decoder(
             inputs,
             encoder_hidden_states=states,

@@ -1,6 +1,7 @@
 """The backbone in ONNX Runtime, against its PyTorch definition."""
 
 import os
+import sys
 
 import pytest
 import torch
@@ -90,13 +91,25 @@ def test_a_graph_is_rebuilt_only_if_it_is_damaged_or_stale(
         open_model(folder, exact=False)
 
 
+def test_without_the_exporter_a_folder_opens_exact(
+    tmp_path, monkeypatch, capsys
+):
+    folder = save(tmp_path)
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    assert type(open_model(folder, False).scorer.encoder) is TappedEncoder
+    assert "[compile]" in capsys.readouterr().err
+
+
 def test_the_graphs_used_longest_ago_make_room(cache, monkeypatch):
+    def write(path):
+        path.write_bytes(bytes(10))
+
     monkeypatch.setattr(graphs, "_KEPT_BYTES", 30)
     for age, key in enumerate("abc", 1):
-        graphs.keep_graph(key, bytes(10))
+        graphs.keep_graph(key, write)
         os.utime(graphs.find_graph(key), (age, age))
     killed, running = cache / "e.part", cache / "f.part"
     killed.touch(), running.touch(), os.utime(killed, (0, 0))
     graphs.find_graph("a")
-    graphs.keep_graph("d", bytes(10))
+    graphs.keep_graph("d", write)
     assert sorted(path.name[0] for path in cache.iterdir()) == [*"acdf"]

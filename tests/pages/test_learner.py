@@ -19,8 +19,13 @@ from speechbrain_nocasa.audio import encode_audio, load_audio
 from speechbrain_nocasa.inference.scorer_set import ScorerSet
 
 ATTACK = "<script>document.title='run'</script><img src=x>"
-# The real recorder runs, but gives `window.take` if there is one.
+# The real recorder runs, but gives `window.take` if there is one. A stream
+# would have the microphone's sound, so it is refused, as a proxy might do.
 DUBBING = """
+const Socket = WebSocket;
+window.WebSocket = class extends Socket {
+  constructor(url) { super(url.replace("stream", "nowhere")); }
+};
 const Real = MediaRecorder;
 window.MediaRecorder = class extends Real {
   set ondataavailable(listener) {
@@ -98,6 +103,23 @@ def test_the_microphone_is_scored(page, url):
     is_chromium = page.context.browser.browser_type.name == "chromium"
     heard = "sounded like 'b'" if is_chromium else "over the noise"
     expect(page.locator("#card")).to_contain_text(heard)
+
+
+def test_words_light_up_as_they_are_read_and_nothing_is_posted(page, url):
+    if page.context.browser.browser_type.name != "chromium":
+        pytest.skip("Firefox's fake microphone can only hum")
+    posted = []
+    page.on("request", lambda request: posted.append(request.url))
+    page.goto(url)
+    page.fill("#prompt", prompt := "“We” (saw)\na cat, and then some")
+    page.click("#take .record")
+    expect(page.locator("#lit .mispronounced")).to_have_text("cat")
+    expect(page.locator("#lit .correct")).to_have_text(["We", "saw", "a"])
+    assert page.locator("#lit").text_content() == prompt
+    page.click("#take .record")
+    expect(page.locator("#card")).to_contain_text("sounded like 'b'")
+    expect(page.locator("#lit")).to_be_hidden()
+    assert not [address for address in posted if address.endswith("/score")]
 
 
 def test_read_hear_try_the_word_and_see_it_get_better(page, url, played):

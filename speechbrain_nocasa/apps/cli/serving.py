@@ -42,7 +42,13 @@ def add_serve(commands: Any) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    for module in "fastapi", "fastapi_offline", "python_multipart", "uvicorn":
+    for module in (
+        "fastapi",
+        "fastapi_offline",
+        "python_multipart",
+        "uvicorn",
+        "websockets",
+    ):
         import_extra(module, "serve")
     from ..server.run import serve
 

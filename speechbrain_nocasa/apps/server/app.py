@@ -1,11 +1,10 @@
-"""The HTTP interface. It takes uploads alone, and keeps nothing."""
+"""The HTTP interface. It takes uploads and streams, and keeps nothing."""
 
-import asyncio
 import json
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from fastapi import FastAPI, File, Form, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
@@ -15,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.middleware.cors import CORSMiddleware
 
-from ...audio import SAMPLE_RATE, load_audio
+from ...audio import SAMPLE_RATE
 from ...errors import InputError
 from ...inference.choice import check_count, check_distinct
 from ...inference.fluency import FluencyScorer
@@ -32,6 +31,8 @@ from ..report.card import render_card, render_choice
 from .gate import Gate, Queue, error_response
 from .learner import LearnerPage
 from .schema import Checked, Health, complete_schema, replies
+from .streams import Streams
+from .workers import Workers
 
 _Audio = Annotated[
     UploadFile, File(description="A recording in any usual format")
@@ -55,7 +56,7 @@ def create_app(
     max_upload_bytes: int,
     allowed_origins: Sequence[str] = (),
 ) -> FastAPI:
-    """Return the application, with a queue in front of one scoring thread."""
+    """Return the application, with a queue in front of its scoring threads."""
     # Starlette would spill a larger upload into a temporary file.
     MultiPartParser.spool_max_size = max(
         MultiPartParser.spool_max_size, max_upload_bytes
@@ -83,16 +84,15 @@ def create_app(
         "choose": pronunciation,
         "fluency": fluency,
     }
-    # One at a time: a clip already uses every core, and decoders keep state.
-    worker = ThreadPoolExecutor(1)
+    workers = Workers()
+    streams = Streams(pronunciation, queue, max_upload_bytes, allowed_origins)
+    app.websocket("/stream")(streams.serve)
 
-    async def with_scorer(route: str, language: str, work: Callable) -> Any:
+    def scorer_for(route: str, language: str) -> Any:
         if (scorers := routes[route]) is None:
             kind = "fluency" if route == "fluency" else "pronunciation"
             raise HTTPException(404, f"this server has no {kind} model")
-        return await asyncio.get_running_loop().run_in_executor(
-            worker, lambda: work(scorers.get(language, offered_only=True))
-        )
+        return scorers.get(language, offered_only=True)
 
     async def answer(
         request: Request,
@@ -101,15 +101,15 @@ def create_app(
         language: str,
         score: Callable,
     ) -> Response:
-        def work(scorer: Any) -> Response:
-            samples = load_audio(audio.file.read())
+        def work(samples: np.ndarray) -> Response:
+            scorer = scorer_for(route, language)
             result = score(scorer, (samples, SAMPLE_RATE)).to_dict()
             if _is_for_a_page(request):
                 render = render_choice if route == "choose" else render_card
                 return HTMLResponse(render(result, samples))
             return Response(json.dumps(result), media_type="application/json")
 
-        return await with_scorer(route, language, work)
+        return await workers.score(await audio.read(), work)
 
     async def refuse(request: Request, error: Exception) -> Response:
         code, message = _refusal(error)
@@ -194,7 +194,8 @@ def create_app(
     ) -> Response:
         """Refuse a text as that route would, before anyone has read it."""
 
-        def work(scorer: Any) -> None:
+        def work() -> None:
+            scorer = scorer_for(route, language)
             if route == "choose":
                 check_count(texts)
                 check_distinct(
@@ -212,7 +213,7 @@ def create_app(
             else:
                 scorer.check_prompt(prompt)
 
-        await with_scorer(route, language, work)
+        await workers.short.run(work)
         return JSONResponse(vars(Checked("ok")))
 
     @app.get("/health")

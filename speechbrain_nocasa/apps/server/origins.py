@@ -1,10 +1,22 @@
 """The web apps on other origins that may read the server's replies."""
 
+from collections.abc import Container, Mapping
 from urllib.parse import urlsplit
 
 from ...errors import InputError
 
 _USUAL_PORTS = {"http": 80, "https": 443}
+
+
+def is_allowed(headers: Mapping[str, str], allowed: Container[str]) -> bool:
+    """Whether a request is from our page, an allowed app, or no browser.
+
+    Browsers leave this check of a WebSocket to its server.
+    """
+    origin = headers.get("origin")
+    if origin is None or origin in allowed or "*" in allowed:
+        return True
+    return origin.partition("://")[2] == headers.get("host")
 
 
 def as_origin(url: str) -> str:

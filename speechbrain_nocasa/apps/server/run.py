@@ -51,7 +51,11 @@ def serve(
         file=sys.stderr,
         flush=True,
     )
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    # Compressing sound would cost more time than it saves.
+    config = uvicorn.Config(
+        app, log_level="warning", ws_per_message_deflate=False
+    )
+    uvicorn.Server(config).run([listener])
 
 
 def open_routes(

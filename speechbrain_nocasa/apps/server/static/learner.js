@@ -29,7 +29,10 @@ const controls = new TakeControls($("#take"), {
     return activities[task.name].remark(card, task) || (isScored ? "Here is how it went." : "Try again.");
   },
 
+  follow: ({ name, route }) => name === "read" && route === "score" && reading.lightUp(),
+
   onState(state) {
+    if (state === "idle") reading.dim();
     // What is asked must not change under a take.
     lockSettings(state !== "idle");
     $("#prompt").readOnly = $("#texts").readOnly = state !== "idle";

@@ -1,6 +1,6 @@
 // Records one take.
 
-// Gives `stop`, and the `take` that it ends. An unplugged microphone ends it too.
+// Gives its `stream`, `stop`, and the `take` that this or an unplugged microphone ends.
 export async function startRecording() {
   let stream;
   try {
@@ -27,5 +27,5 @@ export async function startRecording() {
     recorder.onstart = resolve;
     recorder.start();
   });
-  return { take, stop: () => recorder.stop() };
+  return { stream, take, stop: () => recorder.stop() };
 }

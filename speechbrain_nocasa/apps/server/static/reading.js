@@ -4,6 +4,7 @@ import { offerExamples, TEXTS } from "./examples.js";
 import { languageCode } from "./settings.js";
 
 const field = document.querySelector("#prompt");
+const lit = document.querySelector("#lit");
 const LONGEST_SENTENCE = 120;
 let last = {};
 
@@ -28,6 +29,25 @@ export const reading = {
     field.focus();
     throw new Error("first type what you will read");
   },
+
+  // Covers the text with a copy, and gives what colours that copy's words.
+  lightUp() {
+    const letters = [...field.value];
+    const unread = new Text(field.value);
+    let done = 0;
+    lit.replaceChildren(unread);
+    return (words) => {
+      for (const { text, offset, verdict } of words) {
+        const word = Object.assign(document.createElement("span"), { className: verdict, textContent: text });
+        unread.before(letters.slice(done, offset).join(""), word);
+        done = offset + [...text].length;
+      }
+      unread.data = letters.slice(done).join("");
+      unread.previousSibling.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    };
+  },
+
+  dim: () => lit.replaceChildren(),
 
   remark(card, task) {
     const score = card.querySelector(".scores .main dd")?.textContent;

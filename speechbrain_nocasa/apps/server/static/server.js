@@ -26,13 +26,17 @@ export async function check({ route, fields }) {
   if (reply?.status === UNUSABLE) throw await refusal(reply);
 }
 
-// Gives the card of a recording.
-export async function score({ route, fields }, audio, signal) {
+// Gives the card of a recording, which is not posted if it was `streamed`.
+export async function score(task, audio, signal, streamed) {
+  const holder = document.createElement("div");
+  // The server has escaped the learner's text.
+  holder.innerHTML = (await streamed) ?? (await upload(task, audio, signal));
+  return holder.querySelector(".result");
+}
+
+async function upload({ route, fields }, audio, signal) {
   const reply = await post(route, { ...fields, audio }, signal).catch(() => null);
   if (!reply) throw new Error("the server did not answer");
   if (!reply.ok) throw await refusal(reply);
-  const holder = document.createElement("div");
-  // The server has escaped the learner's text.
-  holder.innerHTML = await reply.text();
-  return holder.querySelector(".result");
+  return reply.text();
 }

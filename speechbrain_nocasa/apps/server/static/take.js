@@ -1,5 +1,6 @@
 // The buttons that record a take and send it, and keep it until it is scored.
 
+import { startStreaming } from "./live.js";
 import { startRecording } from "./microphone.js";
 import { check, score } from "./server.js";
 import { hush } from "./voice.js";
@@ -16,9 +17,10 @@ export class TakeControls {
   #request;
 
   // `task` gives what to send, or throws why there is nothing yet. `show` is
-  // given the card and the task, and returns what to say about it.
-  constructor(root, { task, show, onState = () => {} }) {
-    Object.assign(this, { root, task, show, onState });
+  // given the card and the task, and returns what to say about it. `follow` may
+  // give, for a task, what is to be done with its words as they are settled.
+  constructor(root, { task, show, onState = () => {}, follow = () => null }) {
+    Object.assign(this, { root, task, show, onState, follow });
     this.part = (name) => root.querySelector(`.${name}`);
     this.part("record").onclick = () => this.#press();
     this.part("resend").onclick = () => this.send(this.#take);
@@ -43,13 +45,16 @@ export class TakeControls {
 
   async send(take) {
     if (!["idle", "sending"].includes(this.#state)) return this.say("Stop the recording first.", true);
-    const { signal } = this.#replaceRequest();
+    await this.#score(take, this.#replaceRequest().signal);
+  }
+
+  async #score(take, signal, streamed) {
     this.#take = take;
     try {
       const task = this.task();
       hush();
       this.#enter("sending", "Listening…");
-      const card = await score(task, take, signal);
+      const card = await score(task, take, signal, streamed);
       if (signal.aborted) return;
       // A refused take may only have had the wrong text or language.
       if (card.dataset.status === "ok") this.#take = null;
@@ -80,6 +85,8 @@ export class TakeControls {
       if (!signal.aborted) this.#enter("idle", `${message}.`, true);
       return;
     }
+    const onWords = this.follow(task);
+    const live = onWords && (await startStreaming(recording.stream, task.fields, onWords, signal));
     if (signal.aborted) return recording.stop();
     hush();
     this.#enter("recording", "Speak now, then press Stop.");
@@ -87,8 +94,7 @@ export class TakeControls {
     const take = await recording.take;
     clearInterval(clock);
     if (signal.aborted) return;
-    this.#state = "idle";
-    this.send(take);
+    this.#score(take, signal, live?.finish());
   }
 
   #runClock(longest) {
