@@ -48,6 +48,8 @@ def sort_attempts(
     is_loud: np.ndarray,
 ) -> tuple[list[WordAttempt], list[WordAttempt]]:
     """Return `Reading.said` and `Reading.repeats`, given the search's words."""
+    if not words:
+        return [], []
     attempts = _with_retries(_without_chance(attempts, sounds), words, sounds)
     found = _last_in_order(attempts, len(words))
     kept, indices = set(found), {said.word for said in found}

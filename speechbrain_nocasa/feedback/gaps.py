@@ -93,6 +93,8 @@ def find_gaps(
     sounds = [sounds_in(head, vocabulary) for head in heads]
     is_loud = frames.is_loud
     attempts = [a for a in (*reading.said, *reading.repeats) if not a.unheard]
+    if not attempts:
+        return
     attempts.sort(key=lambda attempt: attempt.start)
     regrets = [attempt.regret for attempt in attempts]
     ends = (WordAttempt(-1, (), t, t) for t in (0, len(frames)))

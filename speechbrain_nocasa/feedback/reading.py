@@ -135,9 +135,12 @@ def follow(
     ]
     if is_loud is None:
         is_loud = np.zeros(len(sounds), bool)
+    # What follows the last word found may be only the start of the next.
+    reached = max((a.word + 1 for a in attempts), default=0)
+    begun = words[:reached] if goes_on else words
     said, repeats = (
         [attempt._replace(regret=regret(costs, attempt)) for attempt in some]
-        for some in sort_attempts(attempts, words, sounds, is_loud)
+        for some in sort_attempts(attempts, begun, sounds, is_loud)
     )
     units = sum(len(own[0]) for own in forms)
     heard = max(int((sounds >= 0).sum()), 1)

@@ -47,6 +47,8 @@ def assess(
         return PronunciationResult("ok", take.prompt, **fields)
     followed = follow_take(model, take, frames)
     recorded, reading = range(len(take.words)), followed.reading
+    if not reading.said:  # A stream's reader has yet to begin.
+        return refusal("too_short", take.prompt)
     # Otherwise the model cannot tell what is missing.
     if model.calibration.least_match or model.calibration.other_text:
         recorded, reading = recorded_part(followed)

@@ -20,13 +20,12 @@ from ..results import PronunciationResult, WordFeedback
 from ..text.prompts import Word
 from .listening import Take, encode_parts, prepare_take
 from .memo import Memo, content_key
+from .settling import Settling
 
 # In seconds of audio: between passes, and how far back a pass judges.
 _STEP, _WINDOW = 0.25, 15
 # On a slow machine, passes take at most this share of the time.
 _BUSIEST = 0.75
-# What must follow a word that is surely correct, and any other word.
-_SURE_AFTER, _DOUBT_AFTER, _SURE = 0.3, 0.75, 0.8
 
 
 class Stream:
@@ -43,7 +42,7 @@ class Stream:
     ) -> None:
         self._model, self._rate, self._audio = model, rate, audio
         self._prompt, self._words, self._timed = prompt, words, timed
-        self._memo, self._settled = Memo(), list[WordFeedback]()
+        self._memo, self._settling = Memo(), Settling()
         self._last_pass, self._next_pass = 0.0, _STEP
         self._result: PronunciationResult | None = None
 
@@ -74,7 +73,7 @@ class Stream:
             self._judge_so_far()
             rest = max(_STEP, (time.perf_counter() - started) / _BUSIEST)
             self._last_pass, self._next_pass = now, now + rest
-        return tuple(self._settled)
+        return tuple(self._settling.words)
 
     def finish(
         self, samples: Any = (), rate: int = SAMPLE_RATE
@@ -105,7 +104,10 @@ class Stream:
             self._keep_parts(take)
             first, recent = self._recent(take)
             [result] = self._rate([recent])
-            self._settle((result.words or ())[len(self._settled) - first :])
+            done = len(self._settling.words) - first
+            self._settling.update(
+                (result.words or ())[done:], self._audio.seconds
+            )
 
     @torch.inference_mode()
     def _keep_parts(self, take: Take) -> None:
@@ -123,29 +125,12 @@ class Stream:
             start = (take.first_sample + parts[0].start) / SAMPLE_RATE
             earlier = (
                 n + 1
-                for n, word in enumerate(self._settled)
+                for n, word in enumerate(self._settling.words)
                 if word.start is not None and word.start < start
             )
             first = min(max(earlier, default=0), len(take.words) - 1)
             quality = quality._replace(cut_ends=(False, quality.cut_ends[1]))
-        words = take.words[first : len(self._settled) + WORDS_AHEAD]
+        words = take.words[first : len(self._settling.words) + WORDS_AHEAD]
         return first, take._replace(
             words=words, parts=parts, quality=quality, goes_on=True
         )
-
-    def _settle(self, words: Sequence[WordFeedback]) -> None:
-        """A word that was not heard is settled with the next one that was."""
-        waiting = []
-        for word in words:
-            waiting.append(word)
-            if word.end is None:
-                continue
-            is_sure = all(
-                own.verdict == "correct" and (own.confidence or 0) >= _SURE
-                for own in waiting
-            )
-            needed = _SURE_AFTER if is_sure else _DOUBT_AFTER
-            if self._audio.seconds - word.end < needed:
-                return
-            self._settled += waiting
-            waiting = []
