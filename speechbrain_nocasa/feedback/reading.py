@@ -25,6 +25,8 @@ _BETWEEN, _AROUND = 0.33, 0.28
 _FOR_UNCLEAR, _KEPT = 0.6, 0.8
 # The most that it costs to stop early, however much is left.
 _STOP = 50.0
+# The most `regret` of a word that was said, and is not other talk.
+_CLEAR_WORD = 3.0
 _UNITS_TO_TELL, _SOUNDS_TO_TELL = 8, 12
 # Past a sentence, more length is no more evidence than calibration has seen.
 _LONGEST_TELLING = 40
@@ -123,16 +125,22 @@ def follow(
         for w in words
     ]
     graph, stopping = _graph(forms), 0.0 if goes_on else _STOP
-    cost, path = cheapest_path(costs, waiting, graph, 1.0, 1.0, stopping)
+
+    def search(*shares: float) -> tuple[float, list[WordAttempt]]:
+        cost, path = cheapest_path(costs, waiting, graph, *shares, stopping)
+        return cost, [
+            WordAttempt(index, words[index].variants[variant], start, stop)
+            for index, variant, start, stop in path
+        ]
+
+    cost, attempts = search(1.0, 1.0)
     for shares in (_BETWEEN, _AROUND), (_FOR_UNCLEAR, _FOR_UNCLEAR):
-        _, choosy = cheapest_path(costs, waiting, graph, *shares, stopping)
-        if len({w for w, *_ in choosy}) >= _KEPT * len({w for w, *_ in path}):
-            path = choosy
+        _, choosy = search(*shares)
+        kept, every = ({a.word for a in own} for own in (choosy, attempts))
+        if len(kept) >= _KEPT * len(every):
+            later = _continuing(choosy, attempts, costs) if goes_on else []
+            attempts = choosy + later
             break
-    attempts = [
-        WordAttempt(index, words[index].variants[variant], start, stop)
-        for index, variant, start, stop in path
-    ]
     if is_loud is None:
         is_loud = np.zeros(len(sounds), bool)
     # What follows the last word found may be only the start of the next.
@@ -163,6 +171,20 @@ def follow(
     )
     is_long = len(words) > 1 and units >= _UNITS_TO_TELL
     return Reading(said, repeats, likeness, is_long)
+
+
+def _continuing(
+    found: list[WordAttempt], others: list[WordAttempt], costs: np.ndarray
+) -> list[WordAttempt]:
+    """Return the others that follow the words found, up to the last clear one.
+
+    An unclear word is cheaper to pass over, until later words need it.
+    """
+    word, _, _, stop, *_ = found[-1] if found else (-1, (), 0, 0)
+    later = [a for a in others if a.word > word and a.start >= stop]
+    while later and regret(costs, later[-1]) > _CLEAR_WORD:
+        later.pop()
+    return later
 
 
 def token_costs(log_probs: np.ndarray) -> np.ndarray:

@@ -5,7 +5,9 @@ last one, which is `score` itself, finds little left to do.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -22,8 +24,11 @@ from .listening import Take, encode_parts, prepare_take
 from .memo import Memo, content_key
 from .settling import Settling
 
-# In seconds of audio: between passes, and how far back a pass judges.
-_STEP, _WINDOW = 0.25, 15
+# In seconds of audio: between passes, the least and the most that one judges,
+# and how much of that comes before a part that is new.
+_STEP, _WINDOW, _CONTEXT = 0.25, (15, 60), 8
+# Parts that were drawn otherwise may well be drawn so again.
+_SPARE_PARTS = 24
 # On a slow machine, passes take at most this share of the time.
 _BUSIEST = 0.75
 
@@ -44,6 +49,7 @@ class Stream:
         self._prompt, self._words, self._timed = prompt, words, timed
         self._memo, self._settling = Memo(), Settling()
         self._last_pass, self._next_pass = 0.0, _STEP
+        self._growing: Hashable = None
         self._result: PronunciationResult | None = None
 
     @property
@@ -101,8 +107,7 @@ class Stream:
     def _judge_so_far(self) -> None:
         take = self._take(self.samples, timed=True)
         if isinstance(take, Take):
-            self._keep_parts(take)
-            first, recent = self._recent(take)
+            first, recent = self._recent(take, self._encode(take))
             [result] = self._rate([recent])
             done = len(self._settling.words) - first
             self._settling.update(
@@ -110,15 +115,28 @@ class Stream:
             )
 
     @torch.inference_mode()
-    def _keep_parts(self, take: Take) -> None:
-        """Encode the new parts, and forget those that have since grown."""
-        keys = (content_key(take.samples[part]) for part in take.parts)
-        encoded = encode_parts(self._model, [take])
-        self._memo.encoded = dict(zip(keys, encoded, strict=True))
+    def _encode(self, take: Take) -> float:
+        """Encode the parts that are new, and return when the first one starts.
 
-    def _recent(self, take: Take) -> tuple[int, Take]:
+        Later speech can move where the pauses of earlier speech are drawn.
+        """
+        keys = [content_key(take.samples[part]) for part in take.parts]
+        kept = self._memo.encoded
+        new = [
+            p for p, k in zip(take.parts, keys, strict=True) if k not in kept
+        ]
+        if self._growing not in keys:
+            kept.pop(self._growing, None)
+        for key in [key for key in kept if key not in keys][:-_SPARE_PARTS]:
+            del kept[key]
+        self._growing = keys[-1]
+        deque(encode_parts(self._model, [take._replace(parts=new)]), 0)
+        return (take.first_sample + new[0].start) / SAMPLE_RATE if new else inf
+
+    def _recent(self, take: Take, changed: float) -> tuple[int, Take]:
         """Return the end of a take, and the index of the first word in it."""
-        since = (self._last_pass - _WINDOW) * SAMPLE_RATE - take.first_sample
+        back = np.clip(self._last_pass - changed + _CONTEXT, *_WINDOW)
+        since = (self._last_pass - back) * SAMPLE_RATE - take.first_sample
         parts = [p for p in take.parts if p.stop > since] or take.parts[-1:]
         first, quality = 0, take.quality
         if parts != take.parts:
