@@ -44,7 +44,7 @@ def playable_frames(container: Any) -> Iterator[av.AudioFrame]:
     """Decode past a bad frame, as players do, unless speech may be lost."""
     stream = container.streams.audio[0]
     form = container.format.name.partition(",")[0]
-    decoded = reached = 0.0
+    decoded, reached, tick = 0.0, 0.0, float(stream.time_base or 0)
     good_bytes = bad_bytes = 0
     ends_badly = False
     # An MP3 frame's size follows from its first three bytes.
@@ -59,8 +59,7 @@ def playable_frames(container: Any) -> Iterator[av.AudioFrame]:
         if not packet.size:  # It flushes the decoder.
             continue
         if packet.pts is not None:
-            end = (packet.pts + (packet.duration or 0)) * packet.time_base
-            reached = max(reached, float(end))
+            reached = max(reached, (packet.pts + (packet.duration or 0)) * tick)
         start = bytes(memoryview(packet)[:8])
         if not is_bad:
             good_bytes += packet.size

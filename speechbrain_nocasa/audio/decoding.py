@@ -261,9 +261,20 @@ def _form(frame: av.AudioFrame) -> tuple[int, int, str]:
 def _blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
     """Give [time, channels], since FFmpeg's own downmix has a gain of 1.41."""
     to_float = _to_float()
-    for frame in chain(frames, [None]):
-        for block in to_float.resample(frame):
+    for joined in chain(_joined(frames), [None]):
+        for block in to_float.resample(joined):
             yield block.to_ndarray().reshape(block.samples, -1)
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # Or the queue would refuse a gap.
+        queue.write(frame)
+        if queue.samples >= _BLOCK and (block := queue.read()):
+            yield block
+    if queue.samples and (block := queue.read()):
+        yield block
 
 
 def _scatter(block: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ class Standardizer(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """Return the rows, standardised."""
-        return (rows - self.mean) / self.std
+        return (rows - self.mean).div_(self.std)
 
     def project(self, rows: Tensor, layer: nn.Linear, dropout: float) -> Tensor:
         """Return `layer` of the standardised rows, less some of their channels.

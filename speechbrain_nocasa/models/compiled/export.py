@@ -10,11 +10,13 @@ from torch import Tensor, nn
 
 from ...lobes.tapped import TappedEncoder
 from .layers import (
+    FusedAttention,
     Int8Convolution,
     Int8Linear,
+    NarrowConvolution,
+    NormedConvolution,
     coloured_noises,
     measure_inputs,
-    narrowed,
 )
 
 
@@ -34,7 +36,7 @@ class _Taps(nn.Module):
 def export_graph(encoder: TappedEncoder) -> bytes:
     """Return the graph of one clip's `frozen_part`. It uses the encoder up."""
     _cheapen(encoder.model.base_model)
-    # SDPA exports with masks and NaN guards, which one clip has no need of.
+    # SDPA exports with masks, which one clip has no need of.
     encoder.model.set_attn_implementation("eager")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -60,10 +62,14 @@ def _cheapen(base: Any) -> None:
     # are functions of ten samples. Narrowing it beats integers.
     convolutions = base.feature_extractor.conv_layers
     inputs = measure_inputs(convolutions)
-    convolutions[1].conv = narrowed(convolutions[1].conv, inputs[0])
+    if base.config.feat_extract_norm == "group":
+        convolutions[0] = NormedConvolution(convolutions[0])
+    convolutions[1].conv = NarrowConvolution(convolutions[1].conv, inputs[0])
     for layer, own in zip(convolutions[2:], inputs[1:], strict=True):
         layer.conv = Int8Convolution(layer.conv, own)
     layers = base.encoder.layers
+    for layer in layers:
+        layer.attention = FusedAttention(layer.attention)
     for name, module in list(layers.named_modules()):
         if isinstance(module, nn.Linear):
             layers.set_submodule(name, Int8Linear(module.weight, module.bias))

@@ -1,10 +1,11 @@
 """Cheaper stand-ins for a frozen backbone's layers, made from their weights."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 # Without VNNI, pairs of 8-bit products overflow. Seven bits never do.
@@ -89,19 +90,108 @@ class Int8Convolution(nn.Module):
         windows = (weight.mT / self.gains).flatten(1)
         self.linear = Int8Linear(windows, _at_rest(convolution, inputs.rest))
         self.register_buffer("rest", inputs.rest)
-        [self.kernel], [self.stride] = (
-            convolution.kernel_size,
-            convolution.stride,
-        )
+        self.steps = *convolution.kernel_size, *convolution.stride
 
     def forward(self, channels: Tensor) -> Tensor:
         """Convolve [1, channels, frames]."""
         frames = (channels.mT - self.rest) * self.gains
-        count = (frames.shape[1] - self.kernel) // self.stride + 1
-        starts = self.stride * torch.arange(count)
-        rows = starts[:, None] + torch.arange(self.kernel)
-        windows = frames.index_select(1, rows.flatten())
-        return self.linear(windows.view(1, count, -1)).mT
+        return self.linear(_windows(frames, *self.steps)).mT
+
+
+class NarrowConvolution(nn.Module):
+    """A convolution in two steps, with far fewer channels between them.
+
+    They are the best such pair for those `inputs`.
+    """
+
+    mix: Tensor
+    spread: Tensor
+    bias: Tensor
+
+    @torch.no_grad()
+    def __init__(self, convolution: nn.Conv1d, inputs: Inputs) -> None:
+        super().__init__()
+        outputs, channels, kernel = convolution.weight.shape
+        taps = convolution.weight.mT.flatten(0, 1).double()
+        powers, directions = torch.linalg.eigh(inputs.covariance)
+        responses = taps @ (directions * powers.clamp(min=0).sqrt())
+        rank = int(_KEPT_SHARE * min(channels, len(taps)))
+        basis = torch.linalg.svd(responses, full_matrices=False)[0][:, :rank]
+        spread = basis.reshape(outputs, -1).T.float().contiguous()
+        self.register_buffer("mix", (taps.T @ basis).float())
+        self.register_buffer("spread", spread)
+        own = (inputs.rest @ self.mix).repeat(kernel) @ spread
+        self.register_buffer("bias", _at_rest(convolution, inputs.rest) - own)
+        self.steps = kernel, *convolution.stride
+
+    def forward(self, channels: Tensor) -> Tensor:
+        """Convolve [1, channels, frames]."""
+        windows = _windows(channels.mT @ self.mix, *self.steps)
+        return (windows @ self.spread + self.bias).mT
+
+
+class NormedConvolution(nn.Module):
+    """The first convolution, with the norm of each channel in its weights.
+
+    A channel's variance follows from that of the few samples in a window, so
+    the largest array of all is written once.
+    """
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """Convolve [1, 1, samples]."""
+        convolution, norm = self.layer.conv, self.layer.layer_norm
+        steps = *convolution.kernel_size, *convolution.stride
+        windows = _windows(samples.mT, *steps)[0]
+        centred = windows - windows.mean(0)
+        # A filter may pass a millionth of the power, which singles would lose.
+        rows, filters = centred.double(), convolution.weight[:, 0].T
+        scatter = filters.double() * (rows.T @ rows @ filters.double())
+        variance = scatter.sum(0).float() / rows.shape[0]
+        gains = norm.weight * (variance + norm.eps).rsqrt()
+        weight = torch.cat([filters * gains, norm.bias[None]])
+        normed = F.pad(centred, (0, 1), value=1.0)[None] @ weight
+        return self.layer.activation(normed).mT
+
+
+class FusedAttention(nn.Module):
+    """Self-attention over one clip, in one operator of ONNX Runtime's."""
+
+    bias: Tensor
+
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        layers = attention.q_proj, attention.k_proj, attention.v_proj
+        self.inputs = nn.ModuleList(Int8Linear(o.weight, None) for o in layers)
+        self.register_buffer(
+            "bias", torch.cat([o.bias.detach() for o in layers])
+        )
+        self.output = Int8Linear(
+            attention.out_proj.weight, attention.out_proj.bias
+        )
+        self.heads = attention.num_heads
+
+    def forward(self, frames: Tensor, **_: Any) -> tuple[Tensor, None]:
+        """Return the frames, and no weights."""
+        mixed = torch.onnx.ops.symbolic(
+            "com.microsoft::MultiHeadAttention",
+            (*(layer(frames) for layer in self.inputs), self.bias),
+            {"num_heads": self.heads},
+            dtype=frames.dtype,
+            shape=frames.shape,
+            version=1,
+        )
+        return self.output(mixed), None
+
+
+def _windows(frames: Tensor, kernel: int, stride: int) -> Tensor:
+    """Return what each step of a convolution reads of [1, frames, channels]."""
+    count = (frames.shape[1] - kernel) // stride + 1
+    rows = stride * torch.arange(count)[:, None] + torch.arange(kernel)
+    return frames.index_select(1, rows.flatten()).view(1, count, -1)
 
 
 @torch.no_grad()
@@ -127,30 +217,6 @@ def measure_inputs(layers: nn.ModuleList) -> list[Inputs]:
 def _at_rest(convolution: nn.Conv1d, rest: Tensor) -> Tensor:
     window = rest[:, None].expand(-1, convolution.kernel_size[0])
     return convolution(window).detach()[:, 0]
-
-
-@torch.no_grad()
-def narrowed(convolution: nn.Conv1d, inputs: Inputs) -> nn.Module:
-    """Return two convolutions, with far fewer channels between them.
-
-    They are the best such pair for those `inputs`.
-    """
-    outputs, channels, kernel = convolution.weight.shape
-    taps = convolution.weight.permute(0, 2, 1).flatten(0, 1).double()
-    powers, directions = torch.linalg.eigh(inputs.covariance)
-    responses = taps @ (directions * powers.clamp(min=0).sqrt())
-    rank = int(_KEPT_SHARE * min(channels, len(taps)))
-    basis = torch.linalg.svd(responses, full_matrices=False)[0][:, :rank]
-
-    mix = nn.Conv1d(channels, rank, 1, bias=False)
-    mix.weight.copy_((basis.T @ taps)[..., None])
-    spread = nn.Conv1d(rank, outputs, kernel, convolution.stride[0])
-    spread.weight.copy_(basis.unflatten(0, (outputs, kernel)).mT)
-    assert spread.bias is not None
-    rest = inputs.rest
-    mixed = mix(rest[:, None])[:, 0]
-    spread.bias += _at_rest(convolution, rest) - _at_rest(spread, mixed)
-    return nn.Sequential(mix, spread)
 
 
 def coloured_noises() -> Iterator[Tensor]:

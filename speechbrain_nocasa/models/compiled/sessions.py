@@ -58,7 +58,7 @@ def _options(level: str) -> Any:
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # It keeps a plan for each length.
-    options.add_session_config_entry("session.dynamic_block_base", "4")
+    options.add_session_config_entry("session.dynamic_block_base", "1")
     # Idle threads that spin would take the cores from PyTorch.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return options
