@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from timing import NOCASA, race, run_quietly, seconds, serving, show
+from huggingface_hub.constants import HF_HUB_CACHE
+from timing import NOCASA, passage, race, run_quietly, seconds, serving, show
 
 from speechbrain_nocasa import FluencyScorer, PronunciationScorer
 from speechbrain_nocasa.audio import SAMPLE_RATE, encode_audio, load_audio
@@ -54,9 +55,8 @@ def english(clips: Sequence[Clip]) -> None:
 
     race(bare, ours, some[:2])
     show("English score, Python", _describe(some), *race(bare, ours, some))
-    passage = _passage(clips[SENTENCES:])
-    times = race(bare, ours, [passage])
-    show("English score, Python", _describe([passage]), *times)
+    long = [_passage(clips[SENTENCES:])] * 2
+    show("English score, Python", _describe(long), *race(bare, ours, long))
 
     with serving() as (client, _):
         post = partial(_post, client, "score")
@@ -65,17 +65,24 @@ def english(clips: Sequence[Clip]) -> None:
 
 
 def commands(clips: Sequence[Clip]) -> None:
-    """New processes with warm caches, against a script of the bare model."""
+    """New processes, with empty caches and full ones, against a bare script."""
     bare = executable, "-c", BARE_SCRIPT
     with _files(clips[:1]) as (_, arrays, _):
         ours = partial(run_quietly, *NOCASA, "score", clips[0].audio)
         ours(clips[0].text)
-        times = race(
-            lambda _: run_quietly(*bare, arrays),
-            ours,
-            [clips[0].text] * COLD_STARTS,
-        )
-        show("`nocasa score`, cold", "1 sentence", *times)
+
+        def first_use(text: str) -> None:
+            with tempfile.TemporaryDirectory() as empty:
+                caches = {"HF_HUB_CACHE": HF_HUB_CACHE, "XDG_CACHE_HOME": empty}
+                ours(text, **caches, NUMBA_CACHE_DIR=empty)
+
+        for name, command in ("first use", first_use), ("cold", ours):
+            times = race(
+                lambda _: run_quietly(*bare, arrays),
+                command,
+                [clips[0].text] * COLD_STARTS,
+            )
+            show(f"`nocasa score`, {name}", "1 sentence", *times)
     with _files(clips) as (table, arrays, out):
         show(
             "`nocasa batch`, cold",
@@ -146,12 +153,9 @@ def _describe(rows: Sequence[tuple]) -> str:
 
 
 def _passage(clips: Sequence[Clip]) -> tuple[bytes, str, torch.Tensor]:
-    takes = [_tensor(clip.audio) for clip in clips]
-    ends = np.cumsum([*map(len, takes)])
-    count = int(ends.searchsorted(PASSAGE_SECONDS * SAMPLE_RATE))
-    samples = torch.cat(takes[:count])
-    prompt = " ".join(clip.text for clip in clips[:count])
-    return encode_audio(samples.numpy(), "wav", "pcm_s16le"), prompt, samples
+    samples, prompt = passage(clips, PASSAGE_SECONDS)
+    file = encode_audio(samples, "wav", "pcm_s16le")
+    return file, prompt, torch.from_numpy(samples)
 
 
 def _post(client: Any, route: str, given: tuple) -> None:

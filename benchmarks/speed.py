@@ -16,6 +16,8 @@ from pathlib import Path
 
 import gop_paths
 import scoring_paths
+import server_paths
+import streaming
 import torch
 import training_paths
 import transformers
@@ -28,6 +30,8 @@ PATHS = (
     "gop",
     "english",
     "commands",
+    "stream",
+    "server",
     "fluency",
     "reading",
     "share",
@@ -43,6 +47,8 @@ def jobs(
         "gop": [partial(gop_paths.against_ctc_loss, "cpu", ["numba"])],
         "english": [partial(scoring_paths.english, clips)],
         "commands": [partial(scoring_paths.commands, clips)],
+        "stream": [partial(streaming.wait_at_the_end, clips)],
+        "server": [partial(server_paths.sharing, clips)],
         "fluency": [partial(scoring_paths.fluency, clips[:32], whisper)],
         "reading": [partial(scoring_paths.reading, clips[:8], language)],
         "share": [partial(training_paths.gop_share, clips[:8])],

@@ -1,5 +1,6 @@
 """Times a path beside its baseline, and prints the two as a table's row."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -72,13 +73,18 @@ def _after_a_rest(function: Callable, given: Any) -> float:
 
 def show(path: str, given: str, baseline: float, ours: float) -> None:
     ratio = baseline / ours
-    speed_up = f"{ratio:.1f}" if ratio < 20 else f"{ratio:,.0f}"
+    speed_up = f"{ratio:.{1 + (ratio < 2)}f}" if ratio < 20 else f"{ratio:,.0f}"
     row = f"| {path} | {given} | {baseline:.3g} | {ours:.3g} | {speed_up}x |"
     print(row, flush=True)
 
 
-def run_quietly(*command: object) -> None:
-    subprocess.run([*map(str, command)], check=True, capture_output=True)
+def run_quietly(*command: object, **variables: str) -> None:
+    subprocess.run(
+        [*map(str, command)],
+        check=True,
+        capture_output=True,
+        env=os.environ | variables,
+    )
 
 
 @contextmanager

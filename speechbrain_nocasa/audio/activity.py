@@ -27,8 +27,8 @@ _FEWEST_LOUD, _MOST_LOUD = 30, 250
 _LOUD_A_SOUND, _RUN_ON = 3, 1.4
 _VAD_FRAME = 512
 # So many samples show a recording's level.
-_ENOUGH = 16 * SAMPLE_RATE
-_OPENING = 32 * _VAD_FRAME
+_ENOUGH = 2**14
+_OPENING = 16 * _VAD_FRAME
 # The detector answers a few frames late, which matters in a short word.
 _VAD_DELAY = SAMPLE_RATE // 8
 
@@ -144,9 +144,10 @@ def has_speech(samples: np.ndarray, threshold: float = 0.5) -> bool:
     False
     """
     # It never looks ahead, and most recordings are settled by their opening.
+    lengths = {min(len(samples), n * _OPENING) for n in (1, 3, 30)}
     return any(
         _frame_probabilities(samples, up_to).max() >= threshold
-        for up_to in (_OPENING, 8 * _OPENING, None)
+        for up_to in sorted({*lengths, len(samples)})
     )
 
 
@@ -208,7 +209,8 @@ def _frame_probabilities(
     level = np.percentile(sizes[sizes != 0], 99)
     levelled = np.clip((samples[:up_to] - mean) * (0.3 / level), -1, 1)
     padded = np.pad(levelled, (0, _VAD_DELAY)).astype(np.float32)
-    return _detector().audio_forward(padded[:up_to])
+    is_whole = up_to is None or up_to >= len(samples)
+    return _detector().audio_forward(padded if is_whole else padded[:up_to])
 
 
 @cache

@@ -1,9 +1,13 @@
 """From one recording's frames to its result."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+
+import torch
 
 from ..audio import SAMPLE_RATE
 from ..audio.activity import speech_spans
@@ -78,6 +82,18 @@ def unless_drowned(
     return PronunciationResult("no_speech", take.prompt, message=message)
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Rating is many tiny steps, for which waking threads costs the most."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_on_one_thread()
 def judge(
     model: PronunciationModel,
     rules: VerdictRules,
@@ -99,18 +115,15 @@ def judge(
     breaks = find_breaks(take.prompt, take.words)
     segments = split_reading(frames, reading.said, breaks)
     # The voice detector has a core to itself while the words are rated.
-    with ThreadPoolExecutor(1) as beside:
-        timing = beside.submit(_time_speech, take)
-        while True:
-            marked, ratings = _mark_all(
-                network, rules, followed, segments, gaps
-            )
-            words = _every_word(
-                take.words, marked, frames, reading, recorded, rules
-            )
-            if len(apart := _apart_from_skips(gaps, words)) == len(gaps):
-                break
-            gaps = apart
+    timing = _other_threads(os.getpid()).submit(_time_speech, take)
+    while True:
+        marked, ratings = _mark_all(network, rules, followed, segments, gaps)
+        words = _every_word(
+            take.words, marked, frames, reading, recorded, rules
+        )
+        if len(apart := _apart_from_skips(gaps, words)) == len(gaps):
+            break
+        gaps = apart
 
     # The network has already counted a skip against the words that it saw.
     covered = 1 if is_free else len(marked) / len(recorded)
@@ -249,6 +262,12 @@ def _every_word(
             )
         feedback.append(own)
     return tuple(feedback)
+
+
+@cache
+def _other_threads(process: int) -> ThreadPoolExecutor:
+    """A pool for each process, since a forked one has none of the threads."""
+    return ThreadPoolExecutor()
 
 
 def _time_speech(take: Take) -> Timing:

@@ -1,8 +1,7 @@
 """Scores the pronunciation of recordings."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
 
@@ -249,16 +248,4 @@ class PronunciationScorer:
         heard = listen(self.model, takes) if takes else []
         read = map(partial(assess, self.model, rules), takes, heard)
         free = iter(self._free_answers.rate(rules, answers) if answers else [])
-        with _on_one_thread():
-            return [next(read if isinstance(c, Take) else free) for c in clips]
-
-
-@contextmanager
-def _on_one_thread() -> Iterator[None]:
-    """Rating is many tiny steps, for which waking threads costs the most."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+        return [next(read if isinstance(c, Take) else free) for c in clips]

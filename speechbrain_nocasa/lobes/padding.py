@@ -62,3 +62,8 @@ def map_padded(
         for index, row in zip(group, rows, strict=True):
             results[index] = row[: len(sequences[index])]
     return [results[index] for index in range(len(sequences))]
+
+
+def in_a_row(clips: Sequence[Tensor]) -> Tensor:
+    """Join clips along time. One alone is not copied."""
+    return clips[0] if len(clips) == 1 else torch.cat([*clips])

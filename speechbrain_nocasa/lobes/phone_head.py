@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from .padding import lengths_of
+from .padding import in_a_row, lengths_of
 
 # Most frames are blank, and CTC is slow to find that out.
 _BLANK_LOGIT = 3.0
@@ -31,7 +31,7 @@ class Standardizer(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """Return the rows, standardised."""
-        return (rows - self.mean).div_(self.std)
+        return torch.addcmul(-self.mean / self.std, rows, 1 / self.std)
 
     def project(self, rows: Tensor, layer: nn.Linear, dropout: float) -> Tensor:
         """Return `layer` of the standardised rows, less some of their channels.
@@ -92,7 +92,7 @@ class PhoneHead(nn.Module):
     def forward(self, states: Sequence[Tensor]) -> Tensor:
         """Return [B, T, outputs] logits, given each clip's [T, D] states."""
         lengths = lengths_of(states)
-        frames = torch.cat([s[:, : self.hidden.in_features] for s in states])
+        frames = in_a_row([s[:, : self.hidden.in_features] for s in states])
         hidden = self.scale.project(frames, self.hidden, self.state_dropout)
         hidden = self.dropout(F.gelu(hidden))
         # In one row, with enough zeros between clips that none sees another.

@@ -31,7 +31,7 @@ from ..report.card import render_card, render_choice
 from .gate import Gate, Queue, error_response
 from .learner import LearnerPage
 from .schema import Checked, Health, complete_schema, replies
-from .streams import Streams
+from .streams import Streams, most_streams
 from .workers import Workers
 
 _Audio = Annotated[
@@ -84,8 +84,10 @@ def create_app(
         "choose": pronunciation,
         "fluency": fluency,
     }
-    workers = Workers()
-    streams = Streams(pronunciation, queue, max_upload_bytes, allowed_origins)
+    workers = Workers(most_streams(max_queue))
+    streams = Streams(
+        pronunciation, queue, workers, max_upload_bytes, allowed_origins
+    )
     app.websocket("/stream")(streams.serve)
 
     def scorer_for(route: str, language: str) -> Any:
@@ -213,7 +215,7 @@ def create_app(
             else:
                 scorer.check_prompt(prompt)
 
-        await workers.short.run(work)
+        await workers.short(work)
         return JSONResponse(vars(Checked("ok")))
 
     @app.get("/health")

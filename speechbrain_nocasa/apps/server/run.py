@@ -36,6 +36,8 @@ def serve(
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"cannot listen on {host}:{port}: {error}") from error
+    # Or the body of each reply would wait 40 ms for the answer to its header.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = create_app(
         *open_routes(choices), max_queue, round(max_upload_mb * 1e6), origins
     )

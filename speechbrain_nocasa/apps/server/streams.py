@@ -1,7 +1,7 @@
 """The WebSocket that takes a reading as it comes. See docs/streaming.md."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -20,12 +20,11 @@ from ...text.prompts import split_pronunciations
 from ..report.card import render_card
 from . import gate
 from .origins import is_allowed
-from .workers import Lane
+from .workers import Workers
 
 _SAMPLE = np.dtype("<i2")
-# A stream keeps its place for minutes, so streams get few of the queue's.
 _PLACES_FOR_EACH = 4
-# A trickle of audio must not keep one either.
+# A trickle of audio must not keep its place for ever.
 _LONGEST_SECONDS = 1.2 * RECORDING_SECONDS
 # WebSocket's codes for closing.
 _DONE, _REFUSED, _TRY_LATER = 1000, 1008, 1013
@@ -45,20 +44,26 @@ class Opening(BaseModel):
     card: bool = False
 
 
+def most_streams(max_queue: int) -> int:
+    """A stream keeps its place for minutes, so streams get few of them."""
+    return max(max_queue // _PLACES_FOR_EACH, 1)
+
+
 class Streams:
-    """Admits streams as `Gate` does posts, and gives each a thread."""
+    """Admits streams as `Gate` does posts."""
 
     def __init__(
         self,
         scorers: ScorerSet[PronunciationScorer] | None,
         queue: gate.Queue,
+        workers: Workers,
         max_bytes: int,
         allowed_origins: Sequence[str],
     ) -> None:
         self._scorers, self._queue = scorers, queue
         self._max_bytes, self._origins = max_bytes, allowed_origins
-        self._open = gate.Queue(max(queue.limit // _PLACES_FOR_EACH, 1))
-        self._lane = Lane(self._open.limit)
+        self._open = gate.Queue(most_streams(queue.limit))
+        self._run = workers.stream
 
     async def serve(self, socket: WebSocket) -> None:
         """Score one reading, or say why not."""
@@ -83,10 +88,10 @@ class Streams:
             with self._queue.place(), self._open.place():
                 async with asyncio.timeout(_LONGEST_SECONDS):
                     opening = _opening(await _receive(socket))
-                    stream = await self._lane.run(
+                    stream = await self._run(
                         partial(_start, self._scorers, opening)
                     )
-                    reading = _Reading(socket, opening, stream, self._lane)
+                    reading = _Reading(socket, opening, stream, self._run)
                     await gate.first_of(
                         reading.listen(self._max_bytes), reading.answer()
                     )
@@ -101,10 +106,10 @@ class _Reading:
     """Listens while it answers, so that each pass takes all that has come."""
 
     def __init__(
-        self, socket: WebSocket, opening: Opening, stream: Stream, lane: Lane
+        self, socket: WebSocket, opening: Opening, stream: Stream, run: Callable
     ) -> None:
         self._socket, self._opening = socket, opening
-        self._stream, self._lane = stream, lane
+        self._stream, self._run = stream, run
         self._audio, self._has_ended = bytearray(), False
         self._has_news = asyncio.Event()
 
@@ -129,10 +134,10 @@ class _Reading:
         while await self._has_news.wait() and not self._has_ended:
             self._has_news.clear()
             feed = partial(self._stream.feed, *self._take_audio())
-            if new := (await self._lane.run(feed))[sent:]:
+            if new := (await self._run(feed))[sent:]:
                 sent += len(new)
                 await self._socket.send_json({"words": [*map(asdict, new)]})
-        await self._socket.send_json(await self._lane.run(self._finish))
+        await self._socket.send_json(await self._run(self._finish))
 
     def _take_audio(self) -> tuple[np.ndarray, int]:
         """A message may end in the middle of a sample."""

@@ -14,7 +14,7 @@ from ...text.vocabulary import Vocabulary
 from ..encoder import Encoded
 from ..evidence import Evidence
 from ..network import CTCNetwork, Rating, Words
-from ..padding import lengths_of, valid_mask
+from ..padding import in_a_row, lengths_of, valid_mask
 from ..phone_head import Standardizer
 from ..tapped import TappedEncoder
 from .cues import PHONE_CUES, SENTENCE_CUES, Cues, find_cues
@@ -147,7 +147,9 @@ class MultiAspectNetwork(CTCNetwork):
         states = self.encoder.tap(frozen)
         return Encoded(
             self._logits(states).log_softmax(2),
-            pad_sequence(list(frozen), batch_first=True),
+            frozen[0][None]
+            if len(frozen) == 1
+            else pad_sequence(list(frozen), batch_first=True),
             lengths_of(states),
         )
 
@@ -184,7 +186,7 @@ class MultiAspectNetwork(CTCNetwork):
         ), inputs.cues.evidence
 
     def _logits(self, states: Sequence[Tensor]) -> Tensor:
-        frames = torch.cat([*states])
+        frames = in_a_row(states)
         hidden = self.frame_scale.project(
             frames, self.hidden, self.state_dropout
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from threading import Lock
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,7 +21,7 @@ from ...storage.fingerprints import code_fingerprint
 from .. import backbone as backbone_module
 from ..backbone import Backbone
 from .sessions import Exported, open_session
-from .shipped import shipped_session
+from .shipped import shipped_graph
 
 _LIBRARIES = "onnxscript", "torch", "transformers"
 
@@ -32,18 +33,28 @@ class CompiledEncoder(nn.Module):
     ---------
     source : str
         Names the backbone.
-    session : onnxruntime.InferenceSession
-        Of its graph.
+    open_graph : callable
+        Gives its session, on as many threads as PyTorch then has.
     """
 
-    def __init__(self, source: str, session: Any) -> None:
+    def __init__(self, source: str, open_graph: Callable[[], Any]) -> None:
         super().__init__()
-        self._session = session
+        self._open, self._opening = open_graph, Lock()
+        self._sessions: dict[int, Any] = {}
         config = self._session.get_modelmeta().custom_metadata_map["config"]
         self.backbone = Backbone(source)
         self.backbone.config = SimpleNamespace(**json.loads(config))
         self.width = self.frozen_width = self._session.get_outputs()[0].shape[1]
         self.layer_width = self.backbone.config.hidden_size
+
+    @property
+    def _session(self) -> Any:
+        """A session cannot change its threads, so each count has its own."""
+        if (threads := torch.get_num_threads()) not in self._sessions:
+            with self._opening:
+                if threads not in self._sessions:
+                    self._sessions[threads] = self._open()
+        return self._sessions[threads]
 
     def frozen_part(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """Return each clip's [T, width]. It runs alone, so no batch shows."""
@@ -72,8 +83,8 @@ def compiled_encoder(
     identity : object
         Whose `repr` changes whenever the encoder's weights or taps do.
     """
-    if session := shipped_session(source, identity):
-        return CompiledEncoder(source, session)
+    if open_graph := shipped_graph(source, identity):
+        return CompiledEncoder(source, open_graph)
     if not find_spec("onnxscript"):
         print(
             f"{source} would score twice as fast compiled: "
@@ -85,7 +96,9 @@ def compiled_encoder(
         sys.modules[__package__], backbone_module, encoder, tapped
     )
     key = identity, code, *map(version, _LIBRARIES)
-    return CompiledEncoder(source, open_session(key, partial(_export, load)))
+    return CompiledEncoder(
+        source, partial(open_session, key, partial(_export, load))
+    )
 
 
 def _export(load: Callable[[], tapped.TappedEncoder]) -> Exported:

@@ -52,7 +52,9 @@ class Int8Linear(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """Return what the layer would, to within about 1%."""
-        peaks = frames.abs().amax(-1, keepdim=True) + 1e-12
+        peaks = (
+            torch.maximum(frames.amax(-1, True), -frames.amin(-1, True)) + 1e-12
+        )
         products = torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
             (frames / peaks, self.weight, self.scales),

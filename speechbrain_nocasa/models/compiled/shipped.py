@@ -3,7 +3,7 @@
 It names the backbone's weights, and holds only what was fitted to them.
 """
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,8 @@ FACTS = GRAPH.with_suffix(".json")
 _WEIGHTS = "model.safetensors"
 
 
-def shipped_session(source: str, identity: object) -> Any | None:
-    """Return a backbone's session, if it is the one whose graph is shipped."""
+def shipped_graph(source: str, identity: object) -> Callable[[], Any] | None:
+    """Return what opens a backbone's session, if its graph is shipped."""
     facts = read_json(FACTS)
     if [facts["source"], facts["identity"]] != [source, repr(identity)]:
         return None
@@ -39,7 +39,7 @@ def shipped_session(source: str, identity: object) -> Any | None:
         arrays = {name: own.numpy() for name, own in weights.items()}
         return Exported(GRAPH.read_bytes(), arrays)
 
-    return open_session(file_fingerprint(GRAPH), with_weights)
+    return partial(open_session, file_fingerprint(GRAPH), with_weights)
 
 
 def graph_weights(
