@@ -10,16 +10,17 @@ install: .venv/installed
 	"$(BIN)/python" -m pip install -e ".[dev]"
 	touch $@
 
-# The two recordings are of a voice that training never hears.
+# It trains a rating over the English model. The two recordings are of a voice
+# that training never hears.
 demo: install
-	cd recipes/Custom/scoring && "$(BIN)/python" train.py hparams/gop_ctc.yaml
+	cd recipes/Custom/scoring && "$(BIN)/python" adapt.py hparams/adapt.yaml
 	@echo "Read correctly:"
 	@$(call score,301.opus,he found five coins)
-	@echo "Read as 'happen day smell pigs':"
-	@$(call score,305.opus,open the small box)
+	@echo "Read as 'knee dog can swim':"
+	@$(call score,307.opus,my dog can swim)
 
 score = cd recipes/Custom/scoring && "$(BIN)/nocasa" score \
-	sample/audio/$(1) "$(2)" --model results/gop_ctc/1234/model
+	sample/audio/$(1) "$(2)" --model results/adapted/1234/model
 
 # The models are tiny, so processes use the cores better than threads do.
 test: install

@@ -35,7 +35,7 @@ def sharing(clips: Sequence[Clip]) -> None:
             with suppress(httpx2.TimeoutException):
                 post(long, 1)
 
-        [*pool.map(post, sentences[:CLIENTS])]
+        [*pool.map(post, sentences)]
         one, many = (
             lambda rows, spread=spread: [*spread(post, rows)]
             for spread in (map, pool.map)

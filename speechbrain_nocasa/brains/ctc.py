@@ -79,7 +79,7 @@ class CTCBrain(TrainingBrain):
         """Prepare for the first update, reading as many clips as that takes."""
         if self.encoder.has_new_head:
             logger.info("Starting a new CTC head")
-            imitate_full_model(self.encoder, clips)
+            imitate_full_model(self.encoder, clips, self.frozen_part)
 
     def frozen_states(
         self, batch: PaddedBatch, stage: sb.Stage

@@ -1,6 +1,6 @@
 """Starts the CTC head of an encoder with fewer layers or a new alphabet."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 import torch
@@ -20,18 +20,25 @@ _SOFTENING = 0.5
 
 
 @torch.no_grad()
-def imitate_full_model(encoder: CTCEncoder, clips: Iterable[Tensor]) -> None:
+def imitate_full_model(
+    encoder: CTCEncoder,
+    clips: Iterable[Tensor],
+    frozen_part: Callable[[list[Tensor]], list[Tensor]] | None = None,
+) -> None:
     """Fit the head to the whole backbone's emissions, by ridge regression.
 
     This needs no labels, and passes on what the backbone knows of letters that
     the training prompts barely have. It reads only as many clips as it needs.
     Outputs that the backbone lacks start unlikely. If it has no head, the new
-    one stays at zero.
+    one stays at zero. A `frozen_part` stands in for the encoder's, to cache it.
     """
     if (untouched := encoder.backbone.untouched) is None:
         return
     head = encoder.model.lm_head
-    teacher = CTCEncoder(untouched, freeze=True).to(head.weight.device)
+    # The top layer's output may have been through a final norm.
+    shares_layers = encoder.frozen_layers < encoder.depth
+    teacher = CTCEncoder(untouched, not shares_layers, encoder.frozen_layers)
+    teacher.to(head.weight.device).eval()
     shared = encoder.backbone.vocabulary.translate(untouched.vocabulary)
     if untouched is encoder.backbone:
         shared = {token: token for token in range(head.out_features)}
@@ -42,7 +49,11 @@ def imitate_full_model(encoder: CTCEncoder, clips: Iterable[Tensor]) -> None:
     while sum(len(x) for x in inputs) < _FRAMES_PER_WEIGHT * encoder.width and (
         batch := list(islice(remaining, _CLIPS_AT_A_TIME))
     ):
-        ours, theirs = (e(e.frozen_part(batch)) for e in (encoder, teacher))
+        frozen = (frozen_part or encoder.frozen_part)(batch)
+        ours = encoder(frozen)
+        theirs = teacher(
+            frozen if shares_layers else teacher.frozen_part(batch)
+        )
         valid = valid_mask(ours.lengths, ours.states.shape[1])
         inputs.append(F.pad(ours.states[valid], (0, 1), value=1.0))
         target = torch.full_like(ours.log_probs[valid], _LOWEST_TARGET)
