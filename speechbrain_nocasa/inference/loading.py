@@ -10,7 +10,11 @@ from ..errors import InputError
 from ..lobes.network import CTCNetwork
 from ..models.folder import find_folder, kind_of
 from ..models.languages import ENGLISH_MODEL, MULTILINGUAL_MODEL
-from ..storage.fingerprints import code_fingerprint, fingerprint
+from ..storage.fingerprints import (
+    code_fingerprint,
+    file_fingerprint,
+    fingerprint,
+)
 from .devices import usable_device
 from .fluency import FluencyScorer
 from .pronunciation import PronunciationScorer
@@ -103,10 +107,12 @@ class ModelChoice:
 
     def fingerprint(self) -> str:
         """Hash what results depend on, so that stale ones are not reused."""
-        modules = ["speechbrain_nocasa"]
+        # Its bytes, since parsing the whole package would take a second.
+        own = sorted(Path(__file__).parents[1].rglob("*.py"))
+        code = [*map(file_fingerprint, own)]
         if self.network:
-            modules.append(_import_network(self.network).__module__)
-        code = code_fingerprint(*(sys.modules[name] for name in modules))
+            module = sys.modules[_import_network(self.network).__module__]
+            code.append(code_fingerprint(module))
         # Only a CPU runs the compiled approximation.
         on_cpu = usable_device(self.device) == "cpu"
         shipped = [*map(_file_states, (ENGLISH_MODEL, MULTILINGUAL_MODEL))]

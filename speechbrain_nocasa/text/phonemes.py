@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import IO, Any
+from unittest.mock import patch
 
 from ..errors import InputError
 from .english.arpabet import IPA, unstressed
@@ -41,7 +42,7 @@ def epitran_for(code: str) -> Any:
     from epitran.exceptions import DatafileError
 
     try:
-        with _panphon_in_utf8():
+        with _features_put_off():
             return epitran.Epitran(code)
     except DatafileError as error:
         raise InputError(
@@ -62,17 +63,33 @@ class _BinaryTables:
         return files(self._package).joinpath(self._name).open("rb")
 
 
-@contextmanager
-def _panphon_in_utf8() -> Iterator[None]:
-    """panphon opens its tables in the locale's encoding, and has no option."""
-    from panphon import featuretable
+class _LazyFeatures:
+    """Stands in for panphon's table of features, until one is looked up."""
 
-    with _PANPHON_LOCK:
-        own, featuretable.files = featuretable.files, _BinaryTables
-        try:
-            yield
-        finally:
-            featuretable.files = own
+    names = ()  # Epitran counts them, for vectors that we never ask for.
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_feature_table(), name)
+
+
+@contextmanager
+def _features_put_off() -> Iterator[None]:
+    """Epitran takes seconds to build three tables that its rules do not use."""
+    with (
+        _PANPHON_LOCK,
+        patch("panphon.FeatureTable", _LazyFeatures),
+        patch("panphon.featuretable.FeatureTable", _LazyFeatures),
+    ):
+        yield
+
+
+@cache
+def _feature_table() -> Any:
+    """panphon opens its tables in the locale's encoding, and has no option."""
+    import panphon
+
+    with _PANPHON_LOCK, patch("panphon.featuretable.files", _BinaryTables):
+        return panphon.FeatureTable()
 
 
 def _english_phones(word: str) -> list[str]:
