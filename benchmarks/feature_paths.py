@@ -1,7 +1,8 @@
 """The other features, at a usual size and at ten times that.
 
 Each is timed beside a bare pass of the backbone over the same audio: in this
-process for Python and HTTP, and as a script for a command.
+process for Python and HTTP, and as a script for a command. A free answer's
+baseline also transcribes, by the transformers pipeline with the same Whisper.
 """
 
 import re
@@ -16,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from scoring_paths import BACKBONE, BARE_SCRIPT
+from scoring_paths import BACKBONE, BARE_SCRIPT, GREEDY
 from timing import NOCASA, passage, run_quietly, seconds, serving, show
 from training_paths import RECIPES
 
@@ -24,6 +25,7 @@ from speechbrain_nocasa import FeatureExtractor, PronunciationScorer, evaluate
 from speechbrain_nocasa.audio import SAMPLE_RATE, encode_audio, load_audio
 from speechbrain_nocasa.corpus import Clip
 from speechbrain_nocasa.corpus.tables import write_table
+from speechbrain_nocasa.inference.free_answers import DEFAULT_ASR
 
 CUSTOM = RECIPES / "Custom/scoring"
 SENTENCE_SECONDS, ROWS = 6, 16
@@ -48,6 +50,11 @@ def recordings(
 ) -> None:
     """A drill, a free answer, and a reading in the `other` language."""
     english = PronunciationScorer.from_pretrained()
+    hear = partial(
+        transformers.pipeline("automatic-speech-recognition", DEFAULT_ASR),
+        return_timestamps=True,  # Without which it refuses over 30 s.
+        generate_kwargs=GREEDY,
+    )
     with tempfile.TemporaryDirectory() as folder, serving() as (client, _):
         bare, file = Baseline(Path(folder)), Path(folder, "take.wav")
 
@@ -59,10 +66,11 @@ def recordings(
             route: str,
             fields: dict,
             arguments: Sequence[str],
+            besides: float = 0.0,
         ) -> None:
             file.write_bytes(encode_audio(samples, "wav", "pcm_s16le"))
             form: dict = {"files": {"audio": file.read_bytes()}, "data": fields}
-            own = min(bare([samples]) for _ in range(2))
+            own = besides + min(bare([samples]) for _ in range(2))
             for interface, baseline, work in (
                 ("Python", own, partial(call, file)),
                 (
@@ -98,6 +106,7 @@ def recordings(
                 "score",
                 {},
                 [],
+                _least(partial(hear, samples)),
             )
             if other:
                 samples, prompt = passage(other[0], times * SENTENCE_SECONDS)

@@ -1,6 +1,6 @@
 // Requests to the server. A task is a `route` and its form's `fields`.
 
-// A check waits its turn behind other learners' recordings, so not for long.
+// A busy server must not keep a learner from starting to read.
 const CHECK_MILLISECONDS = 4000;
 const UNUSABLE = 422;
 
