@@ -35,7 +35,7 @@ _GOOD_RANKS = 0.7
 # Turning a weak reader away is this many times worse than scoring another text.
 _WEAK_WEIGHT = 8.0
 # How common wrong stress is taken to be, beside right stress.
-_STRESS_PRIOR = 0.05
+_STRESS_PRIOR = 0.07
 # The share of readings that may be given an insertion. Some really have one.
 _FALSE_INSERTIONS = 0.04
 # Fewer gaps cannot be fitted to. Nor is the bar lowered by more nats than this.
