@@ -48,7 +48,7 @@ class Trials:
 
     def other_talk(self) -> Iterator[Figure]:
         draw, kept = random.Random(0), []
-        for n, (sentence, alone) in enumerate(self.good[: self.some]):
+        for n, (sentence, alone) in enumerate(self.good):
             others = [*self.by_speaker[sentence.speaker]]
             others.remove(sentence)
             both = [
