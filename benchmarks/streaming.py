@@ -23,9 +23,17 @@ from speechbrain_nocasa.results import PronunciationResult, WordFeedback
 TENTH = SAMPLE_RATE // 10
 
 
+class Settled(NamedTuple):
+    """A word, the seconds of audio that were fed, and the clock's seconds."""
+
+    word: WordFeedback
+    fed: float
+    clock: float
+
+
 class Streamed(NamedTuple):
     result: PronunciationResult
-    settled: list[tuple[WordFeedback, float]]
+    settled: list[Settled]
     wait: float
     work: float
 
@@ -35,12 +43,13 @@ def in_real_time(
 ) -> Streamed:
     """Feed each piece once it is due, or later if the last pass runs on."""
     reading, clock, work = scorer.stream(prompt), 0.0, 0.0
-    settled: list[tuple[WordFeedback, float]] = []
+    settled: list[Settled] = []
     for start in range(0, len(samples), TENTH):
         piece = samples[start : start + TENTH]
         took, words = timed(reading.feed, piece, SAMPLE_RATE)
-        clock = max(clock, (start + len(piece)) / SAMPLE_RATE) + took
-        settled += [(word, clock) for word in words[len(settled) :]]
+        fed = (start + len(piece)) / SAMPLE_RATE
+        clock = max(clock, fed) + took
+        settled += [Settled(w, fed, clock) for w in words[len(settled) :]]
         work += took
     took, result = timed(reading.finish)
     return Streamed(
@@ -82,15 +91,17 @@ def report(
         if whole.scores and (own := streamed.result.scores):
             gaps.append(abs(float(own["total"]) - float(whole.scores["total"])))
         words, end = whole.words or (), len(samples) / SAMPLE_RATE
-        last = [(w, end + streamed.wait) for w in streamed.result.words or ()]
+        last = streamed.result.words or ()
         final += [
-            a.verdict == b.verdict
-            for a, (b, _) in zip(words, last, strict=True)
+            a.verdict == b.verdict for a, b in zip(words, last, strict=True)
         ]
-        given = [*streamed.settled, *last[len(streamed.settled) :]]
-        for word, (own_word, second) in zip(words, given, strict=False):
-            early.append((own_word.verdict, word.verdict))
-            delays += [second - word.end] if word.end else []
+        given = streamed.settled + [
+            Settled(word, end, end + streamed.wait)
+            for word in last[len(streamed.settled) :]
+        ]
+        for word, (first, *seconds) in zip(words, given, strict=False):
+            early.append((first.verdict, word.verdict))
+            delays += [np.subtract(seconds, word.end)] if word.end else []
         waits.append((took, streamed.wait))
         work += streamed.work
     marked = [last != "correct" for first, last in early if first != "correct"]
@@ -101,12 +112,17 @@ def report(
         f"verdict of score, and totals differ by at most {max(gaps):.3f}\n"
         f"  As first given, {np.mean([a == b for a, b in early]):.1%} have it,"
         f" and {sum(marked)} of {len(marked)} marks stay\n"
-        f"  Median delay {np.median(delays):.2f} s, longest {max(delays):.2f} s"
-        f", within 1 s {np.mean(np.less(delays, 1)):.1%}, within 2.5 s "
-        f"{np.mean(np.less(delays, 2.5)):.1%}\n"
         f"  Busy {work / length:.0%} of the time. The wait at the end is "
         f"{wait:.3f} s, and score takes {whole_time / wait:.1f} times that"
     )
+    for name, own in zip(
+        ("audio", "the clock"), np.transpose(delays), strict=True
+    ):
+        print(
+            f"  Delay by {name}: median {np.median(own):.2f} s, longest "
+            f"{own.max():.2f} s, within 1 s {np.mean(own < 1):.1%}, within "
+            f"2.5 s {np.mean(own < 2.5):.1%}"
+        )
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ _SURE_AFTER, _LIKELY_AFTER, _SURE = 0.3, 0.75, 0.8
 # And a fault, by how many passes in a row have found one. A word that is cut
 # off from what follows often seems wrong for a moment.
 _FAULT_AFTER = inf, 2.0, 1.2
+# A word that is likely to be whole does not wait for a pass that ends later.
+_LATEST = 2.4
 
 
 class Settling:
@@ -19,8 +21,14 @@ class Settling:
         self.words: list[WordFeedback] = []
         self._passes_at_fault: dict[int, int] = {}
 
-    def update(self, following: Sequence[WordFeedback], now: float) -> None:
-        """Take a pass's verdicts on the words after the settled ones."""
+    def update(
+        self, following: Sequence[WordFeedback], now: float, next_end: float
+    ) -> None:
+        """Take a pass's verdicts on the words after the settled ones.
+
+        `now` is the second that it heard up to, and the next pass is expected
+        to have its verdicts at `next_end`.
+        """
         self._passes_at_fault = {
             word.offset: self._passes_at_fault.get(word.offset, 0) + 1
             for word in following
@@ -32,7 +40,9 @@ class Settling:
             # One that was not heard is settled with the next one that was.
             if word.end is None:
                 continue
-            if now - word.end < max(map(self._needed, waiting)):
+            is_due = next_end - word.end > _LATEST
+            needed = max(map(self._needed, waiting))
+            if now - word.end < min(needed, _LIKELY_AFTER if is_due else inf):
                 return
             self.words += waiting
             waiting = []

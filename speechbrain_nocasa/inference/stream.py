@@ -76,9 +76,11 @@ class Stream:
         now = self._audio.seconds
         if now >= self._next_pass and self._model.scorer.gives_feedback:
             started = time.perf_counter()
-            self._judge_so_far()
-            rest = max(_STEP, (time.perf_counter() - started) / _BUSIEST)
-            self._last_pass, self._next_pass = now, now + rest
+            following = self._judge_so_far()
+            took = time.perf_counter() - started
+            self._last_pass = now
+            self._next_pass = now + max(_STEP, took / _BUSIEST)
+            self._settling.update(following, now, self._next_pass + took)
         return tuple(self._settling.words)
 
     def finish(
@@ -104,15 +106,14 @@ class Stream:
             self._model, samples, self._prompt, self._words, timed, self._memo
         )
 
-    def _judge_so_far(self) -> None:
+    def _judge_so_far(self) -> Sequence[WordFeedback]:
+        """Return the verdicts after the settled words."""
         take = self._take(self.samples, timed=True)
-        if isinstance(take, Take):
-            first, recent = self._recent(take, self._encode(take))
-            [result] = self._rate([recent])
-            done = len(self._settling.words) - first
-            self._settling.update(
-                (result.words or ())[done:], self._audio.seconds
-            )
+        if not isinstance(take, Take):
+            return ()
+        first, recent = self._recent(take, self._encode(take))
+        [result] = self._rate([recent])
+        return (result.words or ())[len(self._settling.words) - first :]
 
     @torch.inference_mode()
     def _encode(self, take: Take) -> float:

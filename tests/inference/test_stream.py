@@ -1,5 +1,7 @@
 """A reading that is fed in pieces, against `score` on all of it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -51,6 +53,18 @@ def test_words_are_settled_soon_and_the_result_is_that_of_score(prompt):
     assert faults == ["fish", "Nobody", "knows", "why"]
     delays = [second - w.end for w, second in settled if w.end]
     assert min(delays) > 0 and np.median(delays) < 1 and max(delays) < 2.5
+
+
+def test_a_slow_machine_does_not_wait_for_a_second_look(monkeypatch):
+    clock = iter(np.arange(0, 1000, 0.7))  # So each pass takes 0.7 s.
+    monkeypatch.setattr(
+        streaming, "time", SimpleNamespace(perf_counter=clock.__next__)
+    )
+    monkeypatch.setattr(streaming, "_BUSIEST", 0.75)
+    samples, _ = say(PASSAGE.replace("fish", "dish"), after=3)
+    _, settled = read(samples, PASSAGE)
+    assert [w.text for w, _ in settled if w.verdict != "correct"] == ["fish"]
+    assert max(second + 0.7 - w.end for w, second in settled) < 2.5
 
 
 def test_a_long_piece_is_judged_from_its_start():
