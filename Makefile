@@ -28,7 +28,7 @@ test: install
 
 # It downloads nothing, so it takes the Python that you have activated.
 cuda:
-	$(PYTHON) -m pytest -m cuda
+	HF_HUB_OFFLINE=1 $(PYTHON) -m pytest -m cuda
 	PYTHONPATH="$(CURDIR)" $(PYTHON) benchmarks/gpu.py
 
 # Recipes are checked one by one, since each has a module named train.

@@ -1,7 +1,8 @@
 """GOP, forward plus backward, against the paper's way.
 
-That is one batched `ctc_loss` over all substitutions and deletions. As a
-script, this plots time against the length of the prompt:
+That is one batched `ctc_loss` over all substitutions and deletions. The blank
+is 0, and the edits are listed before the clock starts. As a script, this
+plots time against the length of the prompt:
 
     python benchmarks/gop_paths.py docs/gop_speed.png
 """
@@ -9,6 +10,7 @@ script, this plots time against the length of the prompt:
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -26,12 +28,15 @@ SIZES = {
     "long": (1, 500, 120, 32),
 }
 SECONDS_PER_METHOD = 3
+# As in training, the host queues work for a GPU while that is busy.
+STEPS_FOR_EACH_WAIT = 20
 PLOTTED_TOKENS, FRAMES_PER_TOKEN = (4, 8, 16, 32, 64, 128), 4
 
+Method = Callable[[Tensor], Sequence[Any]]
 
-def papers_way(log_probs: Tensor, targets: Tensor) -> Tensor:
-    """Return the summed likelihoods of the prompt and its edits; blank is 0."""
-    size, frames, vocabulary = log_probs.shape
+
+def papers_way(targets: Tensor, frames: int, vocabulary: int) -> Method:
+    """Return what gives the likelihoods of the prompt and its edits."""
     tokens = targets.shape[1]
     steps = torch.arange(tokens, device=targets.device)
     letters = torch.arange(1, vocabulary, device=targets.device)
@@ -41,47 +46,50 @@ def papers_way(log_probs: Tensor, targets: Tensor) -> Tensor:
     edits = torch.cat([targets[:, None], replaced.flatten(1, 2), deleted], 1)
     lengths = torch.full(edits.shape[:2], tokens)
     lengths[:, -tokens:] -= 1
-    return -F.ctc_loss(
-        log_probs.transpose(0, 1).repeat_interleave(edits.shape[1], 1),
-        edits.flatten(0, 1),
-        torch.full((lengths.numel(),), frames),
-        lengths.flatten(),
-        reduction="sum",
-    )
+    # It reads lengths on the host, and would wait for any that are not there.
+    counts = torch.full((lengths.numel(),), frames), lengths.flatten()
+    return lambda log_probs: [
+        -F.ctc_loss(
+            log_probs.transpose(0, 1).repeat_interleave(edits.shape[1], 1),
+            edits.flatten(0, 1),
+            *counts,
+            reduction="none",
+        )
+    ]
 
 
-def ours(log_probs: Tensor, targets: Tensor, backend: Backend) -> Tensor:
-    """Return the same sum from `ctc_edit_scores`."""
-    size, frames, _ = log_probs.shape
-    frame_counts = torch.full((size,), frames)
-    lengths = torch.full((size,), targets.shape[1])
-    scores = ctc_edit_scores(
-        log_probs, targets, frame_counts, lengths, 0, backend=backend
-    )
-    edits = scores.substitution[..., 1:].sum() + scores.deletion.sum()
-    return scores.canonical.sum() + edits
+def ours(targets: Tensor, frames: int, _: int, backend: Backend) -> Method:
+    """Return the same from `ctc_edit_scores`."""
+    size, tokens = targets.shape
+    counts = [targets.new_full((size,), count) for count in (frames, tokens)]
+    return lambda log_probs: ctc_edit_scores(
+        log_probs, targets, counts[0], counts[1], 0, backend=backend
+    )[:3]
 
 
 def measure(
-    method: Callable, shape: tuple[int, ...], device: str, at_least: float
+    prepare: Callable, shape: tuple[int, ...], device: str, at_least: float
 ) -> tuple[float, float]:
-    """Return the median seconds, and the result."""
+    """Return a step's median seconds, and the sum of its likelihoods."""
     size, frames, tokens, vocabulary = shape
     torch.manual_seed(0)
     logits = 3 * torch.randn(size, frames, vocabulary, device=device)
+    log_probs = logits.log_softmax(-1).requires_grad_()
     targets = torch.randint(1, vocabulary, (size, tokens), device=device)
-    results = []
+    method = prepare(targets, frames, vocabulary)
+    scores = [score.detach() for score in method(log_probs)]
+    weights = [*map(torch.ones_like, scores)]
+    count = 1 if device == "cpu" else STEPS_FOR_EACH_WAIT
 
-    def step(logits: Tensor, targets: Tensor) -> None:
-        log_probs = logits.detach().requires_grad_().log_softmax(-1)
-        total = method(log_probs, targets)
-        total.backward()
-        results.append(total.item())  # Waits for the GPU.
+    def steps() -> None:
+        for _ in range(count):
+            [grads] = torch.autograd.grad(method(log_probs), log_probs, weights)
+        assert grads.isfinite().all()  # It also waits for the GPU.
 
-    step(logits[:1, :20], targets[:1, :3])  # Compiles.
-    if device != "cpu":
-        step(logits, targets)
-    return median_seconds(partial(step, logits, targets), at_least), results[-1]
+    if prepare is not papers_way:
+        steps()  # Compiles.
+    total = sum(score[score.isfinite()].double().sum() for score in scores)
+    return median_seconds(steps, at_least) / count, float(total)
 
 
 def against_ctc_loss(device: str, backends: Sequence[Backend]) -> None:

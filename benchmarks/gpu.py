@@ -22,6 +22,7 @@ from speechbrain_nocasa.lobes.scorers.gop import GOPClassifier
 from speechbrain_nocasa.lobes.scorers.multi_aspect import MultiAspectNetwork
 from speechbrain_nocasa.lobes.scorers.prefix import PrefixClassifier
 from speechbrain_nocasa.lobes.scorers.siamese import SiameseClassifier
+from speechbrain_nocasa.lobes.scorers.two_head import TwoHeadNetwork
 from speechbrain_nocasa.lobes.tapped import TappedEncoder
 from speechbrain_nocasa.losses import ordinal_loss
 from speechbrain_nocasa.models.backbone import Backbone
@@ -46,7 +47,7 @@ DECODER = {
     "dropout": 0.5,
 }
 TOKENS = ["<pad>", "<s>", "</s>", "<unk>", "|", *string.ascii_lowercase]
-WORD, CLASSES = "hylle", 5
+WORD, CLASSES, PHONES = "hylle", 5, 41
 
 
 def write_backbone(folder: Path, layers: int) -> None:
@@ -68,6 +69,10 @@ def new_scorer(kind: str, backbone: Backbone) -> CTCNetwork:
         taps = [layers // 2, layers]
         tapped = TappedEncoder(backbone, taps, layers // 2, 16, None, True)
         return MultiAspectNetwork(tapped)
+    if kind == "two_head":
+        tapped = TappedEncoder(backbone, [layers // 2, layers])
+        strict = {"inputs": tapped.layer_width, "outputs": PHONES, "width": 256}
+        return TwoHeadNetwork(tapped, strict)
     encoder = CTCEncoder(backbone, gradient_checkpointing=True)
     if kind == "prefix":
         return PrefixClassifier(encoder, CLASSES, [WORD], layers)
@@ -119,7 +124,7 @@ def main() -> None:
     print("|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         write_backbone(Path(folder), args.layers)
-        for kind in "gop_ctc", "prefix", "e2e_r", "multi_level":
+        for kind in "gop_ctc", "prefix", "e2e_r", "multi_level", "two_head":
             scorer = new_scorer(kind, Backbone(folder))
             if on_gpu:
                 torch.cuda.reset_peak_memory_stats()

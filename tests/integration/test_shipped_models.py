@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from tiny import ROOT, SAMPLE, SAMPLE_ROWS, speech
 
 from speechbrain_nocasa import InputError, PronunciationScorer
@@ -36,9 +37,9 @@ def scorer():
     return load_or_skip()
 
 
-def load_or_skip(language=None):
+def load_or_skip(language=None, **options):
     try:
-        return PronunciationScorer.from_pretrained(language=language)
+        return PronunciationScorer.from_pretrained(language=language, **options)
     except InputError as error:
         if "CI" in os.environ or "cannot load the backbone" not in str(error):
             raise
@@ -54,18 +55,21 @@ def test_they_are_small_and_credit_their_data(folder, licence):
     assert licence in (folder / "README.md").read_text()
 
 
-def test_the_command_needs_no_model_or_slow_import_and_prints_json_alone(
-    scorer,
+def test_the_first_use_needs_no_model_or_slow_import_and_prints_json_alone(
+    scorer, tmp_path
 ):
     take, prompt = SAMPLE / "audio/016.opus", "“Open the small box!”"
+    absent = ["transformers", "speechbrain", "onnx", "onnxscript", "numba"]
     script = (
-        "import sys; sys.modules.update(transformers=None, speechbrain=None);"
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
         "from speechbrain_nocasa.apps.cli import main; main()"
     )
+    caches = {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE}
     done = subprocess.run(
         [sys.executable, "-c", script, "score", take, prompt, "--json"],
         capture_output=True,
         text=True,
+        env=os.environ | caches,
     )
     assert (done.returncode, done.stderr) == (0, "")
     result = json.loads(done.stdout)
@@ -84,6 +88,24 @@ def test_the_compiled_backbone_stays_near_the_exact_one(scorer):
         for results in (s.score_batch(takes, prompts) for s in (scorer, exact))
     )
     assert 0 < np.abs(ours - theirs).mean() < 0.15
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("language", ["English", "Malay"])
+def test_a_gpu_scores_and_streams_as_an_exact_cpu_does(language):
+    cpu = load_or_skip(language, exact=True)
+    gpu = load_or_skip(language, device="cuda")
+    for index in range(10):
+        samples, prompt = speech(index), SAMPLE_ROWS[index]["text"]
+        expected = cpu.score((samples, 16000), prompt)
+        reading = gpu.stream(prompt)
+        for piece in np.array_split(samples, 4):
+            reading.feed(piece, 16000)
+        for got in gpu.score((samples, 16000), prompt), reading.finish():
+            assert got.status == expected.status
+            assert [w.score for w in got.words or ()] == pytest.approx(
+                [w.score for w in expected.words or ()], abs=0.05
+            )
 
 
 def test_a_changed_sound_is_mostly_the_lowest_and_named(scorer):

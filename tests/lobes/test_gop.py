@@ -161,18 +161,38 @@ def test_takk_aba_and_a_single_letter(path, blank):
     )
 
 
-@every_path
-def test_long_prompt_against_other_peaked_speech(path, monkeypatch):
-    if path == INTERPRETED:  # Its interpreter is slow over many programs.
-        from speechbrain_nocasa.lobes.gop import triton_backend
-
-        monkeypatch.setattr(triton_backend, "GAPS_PER_PROGRAM", 64)
+@pytest.mark.parametrize("path", [p for p in PATHS if p.id != "interpreted"])
+def test_long_prompt_against_other_peaked_speech(path):
     generator = torch.Generator().manual_seed(1)
     said = torch.randint(6, (30,), generator=generator).repeat_interleave(8)
     peaks = torch.tensor([30, 1000]).repeat_interleave(120)[:, None]
     logits = random_logits(1, 240, 6) + peaks * F.one_hot(said, 6)
     prompt = torch.randint(1, 6, (60,), generator=generator).tolist()
     assert_exact(path, logits, [prompt], [240], 0)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(
+    "frames, tokens, vocabulary",
+    [(100, 6, 34), (250, 40, 32), (1500, 600, 41), (60, 12, 1000)],
+)
+def test_triton_in_float32_stays_near_float64(frames, tokens, vocabulary):
+    log_probs = random_logits(3, frames, vocabulary, scale=5).log_softmax(-1)
+    draw = torch.Generator().manual_seed(0)
+    prompts = [
+        torch.randint(1, vocabulary, (size,), generator=draw).tolist()
+        for size in (tokens, tokens // 2, 1)
+    ]
+    arguments = prompts, [frames, frames - 7, 3], 0
+    given = log_probs.float().requires_grad_()
+    exact = edit_scores(("numba", "cpu"), given.double(), *arguments)
+    ours = edit_scores(("triton", "cuda"), given, *arguments)
+    torch.testing.assert_close(
+        ours, [score.float() for score in exact], atol=1e-4, rtol=1e-6
+    )
+    expected = gradient(exact, given)
+    error = (gradient(ours, given) - expected).abs().max()
+    assert error < 1e-4 * expected.abs().max()
 
 
 def test_chunks_do_not_change_the_torch_path(monkeypatch):
@@ -249,6 +269,17 @@ def test_autocast_keeps_full_precision(path):
     torch.testing.assert_close(gradient(ours, logits), gradient(exact, logits))
 
 
+@pytest.mark.parametrize("path", PATHS[2:])
+def test_where_raising_would_wait_a_bad_clip_is_nan(path):
+    log_probs = random_logits(5, 6, 4).log_softmax(-1).requires_grad_()
+    prompts = [[1, 2], [99], [0], [1], [1]]
+    scores = edit_scores(path, log_probs, prompts, [6, 6, 6, 7, -1], 0)
+    for score in scores:
+        assert score[1:].isnan().all() and not score[0].isnan().any()
+    grads = gradient(scores, log_probs)
+    assert grads[0].any() and not grads[1:].any()
+
+
 @interpreted
 def test_the_triton_kernels_compile_for_sm_90(tmp_path):
     environment = {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
@@ -257,7 +288,7 @@ def test_the_triton_kernels_compile_for_sm_90(tmp_path):
         env=os.environ | environment,
         check=True,
     )
-    assert len(list(tmp_path.rglob("*.cubin"))) == 6
+    assert len(list(tmp_path.rglob("*.cubin"))) == 4
 
 
 def test_the_checks_never_read_a_value_off_the_device():
@@ -268,17 +299,16 @@ def test_the_checks_never_read_a_value_off_the_device():
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("backend", ["torch", "triton"])
-def test_the_gpu_is_never_waited_for_and_bad_targets_are_nan(backend):
+def test_the_gpu_is_never_waited_for():
     log_probs = torch.zeros(2, 9, 4, device="cuda", requires_grad=True)
-    counts = [t.cuda() for t in pack([[1, 2], [99]], [9, 5])]
-    torch.cuda.set_sync_debug_mode("error" if backend == "triton" else "warn")
+    counts = [t.cuda() for t in pack([[1, 2], [3]], [9, 5])]
+    torch.cuda.set_sync_debug_mode("error")
     try:
-        scores = ctc_edit_scores(log_probs, *counts, 0, True, backend)
+        scores = ctc_edit_scores(log_probs, *counts, 0, True, "triton")
         scores.canonical.sum().backward()
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert scores.canonical.isnan().tolist() == [False, True]
+    assert log_probs.grad.any()
 
 
 def test_concurrent_calls_agree_and_leave_the_thread_count():

@@ -1,7 +1,7 @@
 """Exact CTC likelihoods of every single edit of a prompt."""
 
-import math
 from collections.abc import Callable
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
@@ -9,10 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..padding import valid_mask
 from . import torch_backend
 from .compiling import uses_numba
-from .limits import LOG_ZERO
+from .masking import masked_scores
 
 Backend = Literal["numba", "torch", "triton"]
 
@@ -35,7 +34,7 @@ class EditScores(NamedTuple):
     canonical: Tensor
     substitution: Tensor
     deletion: Tensor
-    insertion: Tensor | None
+    insertion: Tensor | None = None
 
 
 def ctc_edit_scores(
@@ -86,73 +85,40 @@ def ctc_edit_scores(
     device = log_probs.device
     counts = [*map(torch.as_tensor, (targets, input_lengths, target_lengths))]
     _check_shapes(log_probs, counts, blank)
-    targets, input_lengths, target_lengths = (
+    counts = [
         values.to(device, torch.long, non_blocking=log_probs.is_cuda)
         for values in counts
-    )
-    bad_lengths, bad_targets = _faults(
-        log_probs, targets, input_lengths, target_lengths, blank
-    )
-    if log_probs.is_cpu and bad_lengths.any():
-        raise ValueError("lengths must be from 0 to the padded size")
-    if log_probs.is_cpu and bad_targets.any():
-        raise ValueError("targets must be in [0, V) and not blank")
-    unusable = bad_lengths | bad_targets
-    input_lengths = input_lengths.masked_fill(unusable, 0)
-    target_lengths = target_lengths.masked_fill(unusable, 0)
-
-    is_token = valid_mask(target_lengths, targets.shape[1])
-    log_probs = log_probs.to(torch.promote_types(log_probs.dtype, torch.float))
+    ]
+    if log_probs.dtype != torch.double:
+        log_probs = log_probs.float()
     if log_probs.shape[1] == 0:
         log_probs = F.pad(log_probs, (0, 0, 0, 1))
-    # A gap of width 1 replaces a token, and one of width 0 lies between two.
-    # Its blank column is the gap left empty.
-    canonical, *gaps = _recurrence(backend, device)(
-        log_probs,
-        targets.masked_fill(~is_token, blank),
-        input_lengths,
-        target_lengths,
-        blank,
-        (1, 0) if insertions else (1,),
-    )
-
-    # The recurrences read NaN as log 0, which would hide a diverged model.
-    is_frame = valid_mask(input_lengths, log_probs.shape[1])
-    diverged = (~(log_probs.detach().amax(2) < math.inf) & is_frame).any(1)
-    diverged |= unusable
-    is_letter = torch.arange(log_probs.shape[2], device=device) != blank
-
-    def finish(scores: Tensor, wanted: Tensor | bool) -> Tensor:
-        scores = scores.where(wanted & (scores > LOG_ZERO / 2), -math.inf)
-        rows = diverged.view(-1, *[1] * (scores.ndim - 1))
-        return scores.masked_fill(rows, math.nan)
-
-    is_gap = F.pad(is_token, (1, 0), value=True)
-    return EditScores(
-        finish(canonical, True),
-        finish(gaps[0], is_token[..., None] & is_letter),
-        finish(gaps[0][..., blank], is_token),
-        finish(gaps[1], is_gap[..., None] & is_letter) if insertions else None,
-    )
+    scores = _backend(backend, device)(log_probs, *counts, blank, insertions)
+    return EditScores(*scores)
 
 
-def _recurrence(backend: Backend | None, device: torch.device) -> Callable:
-    if backend is None:
+@cache
+def _has_triton() -> bool:
+    return find_spec("triton") is not None
+
+
+def _backend(name: Backend | None, device: torch.device) -> Callable:
+    if name is None:
         is_numba = device.type == "mps" or device.type == "cpu" and uses_numba()
-        backend = "numba" if is_numba else "torch"
-    if backend == "triton":
-        if not find_spec("triton"):
+        name = "numba" if is_numba else "torch"
+    if name == "triton":
+        if not _has_triton():
             raise ImportError("this backend needs Triton: pip install triton")
         from . import triton_backend
 
-        return triton_backend.recurrence
-    if backend == "numba":
+        return triton_backend.edit_scores
+    if name == "numba":
         from . import numba_backend
 
-        return numba_backend.recurrence
-    if backend != "torch":
-        raise ValueError(f"backend is numba, torch or triton, not {backend!r}")
-    return torch_backend.recurrence
+        return partial(masked_scores, numba_backend.recurrence)
+    if name != "torch":
+        raise ValueError(f"backend is numba, torch or triton, not {name!r}")
+    return partial(masked_scores, torch_backend.recurrence)
 
 
 def _check_shapes(log_probs: Tensor, counts: list[Tensor], blank: int) -> None:
@@ -173,23 +139,3 @@ def _check_shapes(log_probs: Tensor, counts: list[Tensor], blank: int) -> None:
         raise ValueError("targets and lengths must be integers, not relative")
     if not 0 <= blank < vocabulary:
         raise ValueError(f"blank must be in [0, {vocabulary}), not {blank}")
-
-
-def _faults(
-    log_probs: Tensor,
-    targets: Tensor,
-    input_lengths: Tensor,
-    target_lengths: Tensor,
-    blank: int,
-) -> tuple[Tensor, Tensor]:
-    """Mark the lengths, and the targets, that a kernel would read past."""
-    _, frames, vocabulary = log_probs.shape
-    tokens = targets.shape[1]
-    unusable = (targets.clamp(0, vocabulary - 1) != targets) | (
-        targets == blank
-    )
-    return (
-        (input_lengths.clamp(0, frames) != input_lengths)
-        | (target_lengths.clamp(0, tokens) != target_lengths),
-        (unusable & valid_mask(target_lengths, tokens)).any(1),
-    )
