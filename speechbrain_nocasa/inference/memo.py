@@ -39,4 +39,4 @@ def recall(memo: Memo | None, key: Hashable, work: Callable[[], T]) -> T:
 
 def content_key(values: np.ndarray) -> tuple[int, int]:
     """Tell an array from the few thousand others of one recording."""
-    return len(values), zlib.crc32(np.ascontiguousarray(values))
+    return len(values), zlib.crc32(np.ascontiguousarray(values).data)

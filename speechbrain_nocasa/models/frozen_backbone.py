@@ -44,7 +44,7 @@ class CompiledTaps(TappedEncoder):
         load = partial(TappedEncoder, self.backbone, self.taps)
         identity: tuple = _fingerprint(self), self.options, []
         graph = compiled_encoder(self.backbone.source, load, identity)
-        return (graph or super()).frozen_part
+        return graph.frozen_part if graph else super().frozen_part
 
 
 def encoder_facts(

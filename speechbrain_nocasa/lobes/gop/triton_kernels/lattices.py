@@ -1,7 +1,7 @@
 """The CTC lattice of each side of a clip, and its gradient."""
 
-# Triton reads annotations as its own types, so only constants have one.
-# mypy: allow-untyped-defs
+# Triton reads annotations as its own types, so not even a tuple can have one.
+# mypy: allow-untyped-defs, disable-error-code=assignment
 
 import triton
 import triton.language as tl
