@@ -20,7 +20,7 @@ from speechbrain_nocasa.lobes.cancelling import stop_if_cancelled
 
 SCORER = tone_scorer()
 PROMPT = "we saw a cat"
-PCM = (32767 * say("we saw a bat", after=1.5)[0]).astype("<i2")
+PCM = (32767 * say("we saw a bat", after=3)[0]).astype("<i2")
 OPENING = json.dumps({"prompt": PROMPT, "rate": 16000})
 
 

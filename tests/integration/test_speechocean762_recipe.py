@@ -111,7 +111,7 @@ def test_the_figures_are_those_of_the_predictions(finished):
 def test_the_moved_model_gives_the_test_stages_scores(
     finished, tmp_path, monkeypatch
 ):
-    def straight_through(frames, words, vocabulary):
+    def straight_through(frames, words, vocabulary, goes_on):
         said = [
             WordAttempt(i, w.variants[0], 0, 0) for i, w in enumerate(words)
         ]
