@@ -144,7 +144,7 @@ def batches(draw):
 
 @every_path
 def test_random_batches_equal_brute_force(path):
-    @settings(max_examples=10 if path == INTERPRETED else 100)
+    @settings(max_examples=20 if path == INTERPRETED else 100)
     @given(batches())
     def check(batch):
         assert_exact(path, *batch)
