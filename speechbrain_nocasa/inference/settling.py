@@ -10,7 +10,7 @@ _SURE_AFTER, _LIKELY_AFTER, _SURE = 0.3, 0.75, 0.8
 # And a fault, by how many passes in a row have found one. A word that is cut
 # off from what follows often seems wrong for a moment.
 _FAULT_AFTER = inf, 2.0, 1.2
-# A word that is likely to be whole does not wait for a pass that ends later.
+# No word waits for a pass that would end over this many seconds after it.
 _LATEST = 2.4
 
 
@@ -40,9 +40,10 @@ class Settling:
             # One that was not heard is settled with the next one that was.
             if word.end is None:
                 continue
-            is_due = next_end - word.end > _LATEST
             needed = max(map(self._needed, waiting))
-            if now - word.end < min(needed, _LIKELY_AFTER if is_due else inf):
+            if next_end - word.end > _LATEST:
+                needed = min(needed, _LIKELY_AFTER)
+            if now - word.end < needed:
                 return
             self.words += waiting
             waiting = []
